@@ -2,10 +2,6 @@
 
 # ADK session state. `temp:` keys last one turn and are never stored.
 ADK_USER_CHECKOUT_ID = "user:checkout_id"
-ADK_UCP_METADATA_STATE = "temp:ucp_metadata"
-ADK_EXTENSIONS_STATE_KEY = "temp:extensions"
-ADK_PAYMENT_STATE = "temp:payment"
-ADK_LATEST_TOOL_RESULT = "temp:latest_tool_result"
 ADK_TURN_STATE = "temp:turn"
 ADK_HISTORY_STATE = "history"
 ADK_SEARCH_RESULTS_STATE = "search_results"

@@ -2,8 +2,8 @@
 
 
 def __getattr__(name: str) -> object:
-    if name != "root_agent":
+    if name not in ("root_agent", "app"):
         raise AttributeError(name)
     from agent import agent
 
-    return agent.root_agent
+    return getattr(agent, name)

@@ -1,16 +1,18 @@
-"""`root_agent`, for `adk web` and ADK's other commands. The server builds its own."""
+"""`root_agent` and `app`, for `adk web` and ADK's other commands. The server builds its own."""
 
 from functools import cache
 
 from google.adk.agents import LlmAgent
+from google.adk.apps import App
 
-from agent.factory import build_agent
-from agent.models import configured_model
+from agent.factory import build_agent, build_app
+from agent.models.vendors import configured_model
 from agent.settings import AgentSettings
 from store import open_shop
-from store.settings import StoreSettings
+from store.settings.model import StoreSettings
 
 root_agent: LlmAgent
+app: App
 
 
 @cache
@@ -19,8 +21,13 @@ def _root_agent() -> LlmAgent:
     return build_agent(shop, settings, configured_model(settings), test_card=True)
 
 
-def __getattr__(name: str) -> LlmAgent:
+@cache
+def _app() -> App:
+    return build_app(_root_agent(), AgentSettings.load())
+
+
+def __getattr__(name: str) -> LlmAgent | App:
     # Built on first use, so importing this module reads no settings and opens no database.
-    if name != "root_agent":
+    if name not in ("root_agent", "app"):
         raise AttributeError(name)
-    return _root_agent()
+    return _app() if name == "app" else _root_agent()

@@ -1,43 +1,72 @@
-"""Assembling the root agent."""
+"""Assembling the root agent, and the ADK app around it."""
+
+import pkgutil
+import sys
+from pathlib import Path
 
 from google.adk.agents import LlmAgent
+from google.adk.apps import App
 from google.adk.models import BaseLlm
 
-from agent.callbacks import Callbacks
-from agent.instruction import INSTRUCTION
-from agent.models import metered_model
+from agent.models.metered import metered
+from agent.models.vendors import model_chain
 from agent.settings import AgentSettings
-from agent.shop_tool import ShopTool
+from agent.specialists.consulting import SELF_CONTAINED
 from agent.specialists.team import specialists
-from agent.specialists.tool import SELF_CONTAINED
-from agent.tools import ShoppingTools
-from constants import DEFAULT_PORT
-from protocol.negotiation import Terms
+from agent.tools.catalog import CatalogTools
+from agent.tools.checkout import CheckoutTools
+from agent.tools.payment import PaymentTools
+from agent.tools.shop_tool import tools_in
+from agent.turn import callbacks
+from agent.turn.briefing import Briefing
+from agent.turn.instruction import INSTRUCTION
+from store.errors import SetupError
 from store.shop import Shop
 
 AGENT_NAME = "shopper_agent"
+APP_NAME = "agent"  # ADK's commands expect the folder's name.
 
 
 def build_agent(
     shop: Shop, settings: AgentSettings, model: BaseLlm, *, test_card: bool = False
 ) -> LlmAgent:
-    callbacks = Callbacks(
-        shop, Terms(shop.settings.public_url or f"http://127.0.0.1:{DEFAULT_PORT}")
-    )
-    metered = metered_model(model, settings)
-    tools = [ShopTool(tool, shop) for tool in ShoppingTools(shop, test_card).all()]
+    chain = model_chain(model, settings)
     return LlmAgent(
         name=AGENT_NAME,
-        model=metered or model,
+        model=metered(chain, settings.agent) if chain else model,
         static_instruction=INSTRUCTION.format(shop=shop.name),
         # Earlier turns come from the bounded history in state, not from ADK's event log.
         include_contents="none",
-        tools=[*tools, *specialists(shop, settings, metered)],
+        tools=[
+            Briefing(shop),
+            *tools_in(CatalogTools(shop), shop),
+            *tools_in(CheckoutTools(shop), shop, on_checkout=True),
+            *tools_in(PaymentTools(shop, test_card), shop, on_checkout=True),
+            *specialists(shop, settings, chain),
+        ],
         **SELF_CONTAINED,
         before_model_callback=callbacks.before_model,
         after_model_callback=callbacks.after_model,
         on_model_error_callback=callbacks.on_model_error,
-        on_tool_error_callback=callbacks.on_tool_error,
         after_tool_callback=callbacks.after_tool,
         after_agent_callback=callbacks.after_agent,
     )
+
+
+def build_app(root_agent: LlmAgent, settings: AgentSettings) -> App:
+    """With the merchant's own tools, sub-agents and plugins, if `adk_app` names any."""
+    if not settings.adk_app:
+        return App(name=APP_NAME, root_agent=root_agent)
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        extend = pkgutil.resolve_name(settings.adk_app)
+    except (ImportError, AttributeError) as error:
+        raise SetupError(f"adk_app: {settings.adk_app} cannot be loaded: {error}.") from None
+    app = extend(root_agent) if callable(extend) else None
+    if not (isinstance(app, App) and isinstance(app.root_agent, LlmAgent)):
+        raise SetupError(
+            f"adk_app: {settings.adk_app} must be a function that takes the root agent,"
+            " and returns an App with that agent or a clone of it at its root."
+        )
+    return app.model_copy(update={"name": APP_NAME})

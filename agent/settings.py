@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import DirectoryPath, Field
 
-from store.config import PackageSettings, Section
+from store.settings.loading import PackageSettings, Section
+
+PUBLIC_DAILY_CALLS = 20_000
 
 
 class AgentLimits(Section):
@@ -16,6 +18,9 @@ class AgentLimits(Section):
     daily_calls: int | None = Field(None, ge=0)
     retention_days: float = Field(30, ge=2)  # Replies must be replayable for 48 hours.
 
+    def calls_a_day(self, is_local: bool) -> int | None:
+        return PUBLIC_DAILY_CALLS if self.daily_calls is None and not is_local else self.daily_calls
+
 
 class AgentSettings(PackageSettings):
     model: str | None = None
@@ -23,4 +28,5 @@ class AgentSettings(PackageSettings):
     specialists: frozenset[Literal["research", "quantities"]] = frozenset()
     policy_dir: DirectoryPath | None = None
     contact: str | None = Field(None, max_length=200)  # For questions that no policy answers.
+    adk_app: str | None = Field(None, pattern=r"^[\w.]+:\w+$")  # As in "my_shop:extend".
     agent: AgentLimits = AgentLimits()

@@ -11,12 +11,12 @@ from pathlib import Path
 from sqlalchemy import select
 
 from bench.catalog_files import with_typo
-from store.catalog.products import Search
-from store.catalog.search import CatalogSearch
+from store.catalog.model import Search
+from store.catalog.search.finder import CatalogSearch
 from store.catalog.tables import live_slot, products
-from store.database import Database
+from store.db.database import Database
+from store.db.schema import migrate
 from store.importing import import_catalog
-from store.schema import migrate
 
 MAX_TITLES = 1000
 TYPOS_PER_TITLE = 5

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from bench.catalog_files import shopper_queries, write_catalog
 from bench.catalog_relevance import found_in_top_five
-from store.catalog.products import Search
-from store.catalog.search import CatalogSearch
-from store.database import Database
+from store.catalog.model import Search
+from store.catalog.search.finder import CatalogSearch
+from store.db.database import Database
+from store.db.schema import migrate
 from store.importing import import_catalog
-from store.schema import migrate
 
 
 def time_import(db: Database, path: Path, label: str) -> None:

@@ -23,11 +23,11 @@ from sqlalchemy import Connection, select
 
 from bench.harness import scratch_folder
 from store import open_shop
-from store.catalog.lookup import variants_by_id
-from store.orders import book
-from store.orders.order import Order
-from store.settings import StoreSettings
-from store.tables import orders
+from store.catalog.repository import variants_by_id
+from store.orders import repository as book
+from store.orders.model import Order
+from store.orders.tables import orders
+from store.settings.model import StoreSettings
 from tests.support import stripe_fake
 from tests.support.servers import ServerProcess, serving, shopkeeper
 from tests.support.shoppers import MIRA, Refused, Reply, Shopper, action, payment
@@ -137,7 +137,7 @@ async def _audit(drill: Drill) -> dict[str, int]:
 
     placed, available = await shop.db.read(read)
     await shop.aclose()
-    ours = Counter((order.reference, order.purchase.quote.total) for order in placed)
+    ours = Counter((order.reference, order.quote.total) for order in placed)
     theirs = Counter(
         (intent["metadata"]["order_reference"], intent["amount_received"])
         for intent in drill.stripe.intents.values()
@@ -155,7 +155,7 @@ async def _audit(drill: Drill) -> dict[str, int]:
         "lost_confirmed_orders": len(drill.receipts - {order.id for order in placed}),
         "doubled_adds": drill.wrong_baskets,
         "holds_left_on_cards": len(drill.stripe.held),
-        "leaked_stock": STOCK - available - sum(order.purchase.quote.units for order in placed),
+        "leaked_stock": STOCK - available - sum(order.quote.units for order in placed),
     }
 
 

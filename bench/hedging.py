@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from agent.models.vendors import named_model
 from agent.settings import AgentLimits
-from agent.vendors import named_model
 from bench.model_standin import StandIn
 from server.evaluation.scenario import Scenario
 from server.evaluation.stage import Stage

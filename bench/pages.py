@@ -17,24 +17,23 @@ from pathlib import Path
 import httpx
 from sqlalchemy import insert, select
 
-from agent.offline import OfflineModel
+from agent.models.offline import OfflineModel
 from bench.harness import scratch_folder
 from server.app import create_app
 from server.settings import Settings
 from store import basket, open_shop
-from store.checkout import GUEST, Access, Checkout
-from store.conversation_tables import conversations, turns
+from store.checkout.model import GUEST, Access, Checkout
+from store.checkout.tables import checkouts
+from store.conversations.tables import conversations, turns
 from store.importing import import_catalog
 from store.opening import open_database
-from store.orders import book
-from store.orders.order import Order, Shipment
+from store.orders import repository as book
+from store.orders.events import Fulfilled, Paid, Placed, Tracking
+from store.orders.model import Order, OrderSearch
 from store.payments import sandbox
 from store.payments.provider import Payment
+from store.payments.tables import attempts
 from store.shop import Shop
-from store.staff.export import export_orders
-from store.staff.listing import OrderSearch
-from store.staff.sessions import Sessions
-from store.tables import attempts, checkouts
 from tests.support.shoppers import MIRA
 
 URL = "http://127.0.0.1:10999"
@@ -43,32 +42,37 @@ PRODUCTS, LINES, DAYS, WAITING, RUNS = 50_000, 100, 30, 20, 30
 
 async def open_checkout(shop: Shop, lines: int, quantity: int = 1) -> Checkout:
     items = [(f"item-{n}", quantity) for n in range(lines)]
-    return await shop.checkouts.create(
-        GUEST, lambda empty: basket.with_details(basket.with_items(empty, items), MIRA)
+    return await shop.db.write(
+        shop.checkouts.open,
+        Access("id", ""),
+        lambda empty: basket.with_details(basket.with_items(empty, items), MIRA),
     )
 
 
 async def buy(shop: Shop, lines: int, quantity: int = 1) -> Checkout:
     checkout = await open_checkout(shop, lines, quantity)
     card = Payment(sandbox.HANDLER_ID, sandbox.APPROVED_TOKEN)
-    return await shop.completion.complete(Access("id", checkout.id), card)
+    return await shop.payments.complete(Access("id", checkout.id), card)
 
 
 def add_history(shop: Shop, order: Order, count: int) -> None:
     """Copies of one real order, each with a checkout, an attempt and a conversation."""
-    now, purchase = shop.clock(), order.purchase
+    now = shop.clock()
     with shop.db.transaction() as connection:
         checkout = connection.execute(select(checkouts)).mappings().one()
         attempt = connection.execute(select(attempts)).mappings().one()
         for n in range(count):
             key, at = f"copy_{n}", now - DAYS * 86400 * (1 - n / count)
-            buyer = replace(purchase.basket.buyer, email=f"shopper{n}@example.com")
+            buyer = replace(order.buyer, email=f"shopper{n}@example.com")
             copy = replace(
                 order,
                 **dict.fromkeys(("id", "token", "checkout_id", "attempt_id"), key),
-                purchase=replace(purchase, basket=replace(purchase.basket, buyer=buyer)),
-                created_at=at,
-                shipment=Shipment(at),
+                buyer=buyer,
+                events=(
+                    Placed(at),
+                    Paid(at),
+                    Fulfilled(at, "shipment_1", order.unfulfilled, Tracking()),
+                ),
             )
             book.add(connection, copy)
             own = {"id": key, "created_at": at}
@@ -95,7 +99,7 @@ async def measure(shop: Shop, http: httpx.AsyncClient, count: int) -> None:
     for _ in range(WAITING):
         await buy(shop, LINES, quantity=2)
     checkout = f"/checkout/{(await open_checkout(shop, LINES)).token}"
-    await http.get(f"/staff/sign-in/{Sessions(shop).new_link()}")
+    await http.get(f"/staff/sign-in/{shop.staff.sessions.new_link()}")
     paths = {
         "storefront": "/",
         "checkout": checkout,
@@ -122,7 +126,7 @@ async def measure(shop: Shop, http: httpx.AsyncClient, count: int) -> None:
         cuts = statistics.quantiles(taken[1:], n=20)
         print(f"{name}: p50 {cuts[9]:.1f} ms, p95 {cuts[18]:.1f} ms, first {taken[0]:.0f} ms")
     started, rows = time.perf_counter(), -1
-    async for batch in export_orders(shop, OrderSearch(), "bench"):
+    async for batch in shop.orders.export(OrderSearch(), "bench"):
         rows += batch.count("\r\n")
     print(f"export: {rows:,} orders in {time.perf_counter() - started:.1f} s")
 

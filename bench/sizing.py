@@ -8,7 +8,7 @@ import aiohttp
 import psycopg
 from sqlalchemy import event
 
-from agent.offline import OfflineModel
+from agent.models.offline import OfflineModel
 from bench import journey
 from bench.conversations import journeys
 from bench.harness import Model, print_table, scratch_folder, stand_in

@@ -1,17 +1,20 @@
-"""What the handler, the executor and the task store share about one A2A call."""
+"""One A2A call, from before the SDK parses it until it is answered."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from a2a.server.context import ServerCallContext
 from a2a.server.routes.common import ServerCallContextBuilder
 from a2a.utils.errors import A2AError, InternalError, InvalidParamsError
+from pydantic import Secret
 from starlette.requests import Request
 
-from executor.turns import Ask
+from agent.turn.message import Incoming
 from executor.waiting import Awaited
-from executor.wire import Arrival
+from language.errors import describe
 from protocol.errors import ProtocolError
+from protocol.http.callers import Caller
 from store.errors import ShopError
 
 log = logging.getLogger(__name__)
@@ -19,8 +22,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class Call:
-    arrival: Arrival
-    ask: Ask | None = None
+    """What the wire, the handler, the executor and the task store share."""
+
+    caller: Caller
+    extensions: list[str]  # The UCP extensions that it activates.
+    payments: list[Secret[Any]] = field(default_factory=list)
+    message: Incoming | None = None
     is_streaming: bool = False
     awaited: Awaited | None = None
     saved: tuple[int, Awaited | None] | None = None
@@ -34,9 +41,9 @@ def call_of(context: ServerCallContext) -> Call:
 
 class CallBuilder(ServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
-        arrival: Arrival = request.scope["state"]["arrival"]
-        state = {"headers": dict(request.headers), "call": Call(arrival)}
-        return ServerCallContext(state=state, requested_extensions=set(arrival.extensions))
+        call: Call = request.scope["state"]["call"]
+        state = {"headers": dict(request.headers), "call": call}
+        return ServerCallContext(state=state, requested_extensions=set(call.extensions))
 
 
 def as_a2a_error(error: Exception) -> A2AError:
@@ -44,6 +51,7 @@ def as_a2a_error(error: Exception) -> A2AError:
     if isinstance(error, A2AError):
         return error
     if isinstance(error, ProtocolError | ShopError):
-        return InvalidParamsError(message=str(error), data={"code": error.code})
+        text = describe(error) if isinstance(error, ShopError) else error.content
+        return InvalidParamsError(message=text, data={"code": error.code})
     log.error("An A2A call failed", exc_info=error)
     return InternalError(message="The shop had a fault. It is safe to send the same message again.")

@@ -15,9 +15,9 @@ from a2a.types import (
 )
 
 from constants import UCP_EXTENSION_URIS
-from protocol.capabilities import BUYER_CONSENT, CHECKOUT, DISCOUNT, FULFILLMENT
-from protocol.envelope import registry
 from protocol.settings import ProtocolSettings
+from protocol.ucp.capabilities import BUYER_CONSENT, CHECKOUT, DISCOUNT, FULFILLMENT
+from protocol.ucp.documents.envelope import registry
 
 REST_PREFIX = "/a2a"
 

@@ -1,6 +1,7 @@
 """The A2A executor. A reply is a Message, unless there is progress or a wait to report."""
 
 from dataclasses import dataclass
+from functools import partial
 from uuid import uuid4
 
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -16,24 +17,27 @@ from a2a.types import (
 from a2a.utils.errors import TaskNotCancelableError
 from google.adk.events import Event
 
-from agent.prompt import text_of
+from agent.turn.events import text_of
 from constants import UCP_ERROR_KEY
 from executor.call import Call, as_a2a_error, call_of
 from executor.reply import Reply
 from executor.tasks import state_of, status
 from executor.turns import Turns
 from executor.waiting import Awaited, Waiting
-from protocol.capabilities import CHECKOUT
-from protocol.envelope import error_document
+from language.say import Language
+from protocol.ucp.capabilities import CHECKOUT
+from protocol.ucp.documents.envelope import error_document
 
-_PROGRESS = {
-    "search_shopping_catalog": "Searching the catalog…",
-    "get_checkout": "Looking at your basket…",
-    "update_customer_details": "Saving your details…",
-    "plan_basket": "Planning your basket…",
-    "answer_policy_question": "Reading the shop's policies…",
-    "start_payment": "Working out your total…",
-}
+
+def _progress(tool: str | None, say: Language) -> str:
+    return {
+        "search_shopping_catalog": say("Searching the catalog…"),
+        "get_checkout": say("Looking at your basket…"),
+        "update_customer_details": say("Saving your details…"),
+        "plan_basket": say("Planning your basket…"),
+        "answer_policy_question": say("Reading the shop's policies…"),
+        "start_payment": say("Working out your total…"),
+    }.get(tool or "", say("Working on it…"))
 
 
 class _Report:
@@ -55,7 +59,7 @@ class _Report:
                 Task(id=task.id, context_id=task.context_id, status=new)
             )
 
-    async def observe(self, event: Event) -> None:
+    async def observe(self, event: Event, say: Language) -> None:
         """Stream the model's words as a draft, and say which step is running."""
         if not self.has_begun:
             await self.status(TaskState.TASK_STATE_WORKING, None)
@@ -64,7 +68,7 @@ class _Report:
                 await self._draft(words)
         elif calls := event.get_function_calls():
             self._draft_id = None
-            step = _PROGRESS.get(calls[0].name or "", "Working on it…")
+            step = _progress(calls[0].name, say)
             await self.status(TaskState.TASK_STATE_WORKING, Reply(step))
 
     async def _draft(self, words: str) -> None:
@@ -113,17 +117,18 @@ class ShopExecutor(AgentExecutor):
         raise TaskNotCancelableError(message="Only an order that awaits approval can be canceled.")
 
     async def _answer(self, call: Call, report: _Report) -> Reply:
-        ask = call.ask
-        assert ask is not None
-        if CHECKOUT not in ask.terms.capabilities:
-            text = f"Your platform's profile does not list {CHECKOUT} {ask.terms.version}."
+        message = call.message
+        assert message is not None
+        terms = message.terms
+        if CHECKOUT not in terms.capabilities:
+            text = f"Your platform's profile does not list {CHECKOUT} {terms.version}."
             return Reply(
-                text, {UCP_ERROR_KEY: error_document("capabilities_incompatible", text, ask.terms)}
+                text, {UCP_ERROR_KEY: error_document("capabilities_incompatible", text, terms)}
             )
-
-        is_slow = call.is_streaming and ask.incoming.request.uses_model
-        reply = await self.turns.answer(ask, report.observe if is_slow else None)
+        is_slow = call.is_streaming and not message.actions
+        reply = await self.turns.answer(
+            message, partial(report.observe, say=terms.say) if is_slow else None
+        )
         if reply.awaiting:
-            owner = ask.arrival.caller.owner
-            call.awaited = Awaited(*reply.awaiting, owner, ask.terms, bool(ask.arrival.extensions))
+            call.awaited = Awaited(*reply.awaiting, call.caller.owner, terms, message.wants_data)
         return reply

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, Collection, Iterator
 from contextlib import aclosing, contextmanager
+from dataclasses import replace
 
 from a2a.server.context import ServerCallContext
 from a2a.server.events import Event
@@ -32,9 +33,9 @@ from executor.call import as_a2a_error, call_of
 from executor.executor import ShopExecutor
 from executor.incoming import read_message
 from executor.tasks import Tasks, status
-from executor.turns import Ask
 from executor.waiting import Awaited
-from protocol.negotiation import Negotiator, Terms, profile_url
+from language.errors import describe
+from protocol.ucp.negotiation import Negotiator, profile_url
 from store.errors import ShopError
 
 _WORKING = TaskState.TASK_STATE_WORKING
@@ -106,7 +107,7 @@ class ShopHandler(LegacyRequestHandler):
             try:
                 reply = await self._tasks.waiting.withdraw(awaited)
             except ShopError as error:
-                raise TaskNotCancelableError(message=str(error)) from None
+                raise TaskNotCancelableError(message=describe(error)) from None
             task.status.CopyFrom(status(TaskState.TASK_STATE_CANCELED, reply, task))
             await self._tasks.store(task, awaited.owner)
             return task
@@ -137,17 +138,14 @@ class ShopHandler(LegacyRequestHandler):
             if message.context_id not in ("", task.context_id):
                 raise InvalidParamsError(message="That task belongs to another contextId.")
             message.context_id, message.task_id = task.context_id, ""
-        incoming = read_message(message, call.arrival, self._tools)
-        message.context_id = incoming.context_id
-        caller = call.arrival.caller
-        terms = Terms(caller.base_url)
-        if call.arrival.extensions:
+        call.message = read_message(message, call, self._tools)
+        if call.extensions:
             header = context.state["headers"].get(UCP_AGENT_HEADER.lower())
-            terms = await self._negotiator.negotiate(caller, profile_url(header))
-        call.ask = Ask(call.arrival, incoming, terms)
+            terms = await self._negotiator.negotiate(call.caller, profile_url(header))
+            call.message = replace(call.message, terms=terms)
 
     async def _find(self, task_id: str, context: ServerCallContext) -> tuple[Task, Awaited | None]:
-        task, awaited = await self._tasks.find(task_id, call_of(context).arrival.caller.owner)
+        task, awaited = await self._tasks.find(task_id, call_of(context).caller.owner)
         if task is None:
             raise TaskNotFoundError
         return task, awaited

@@ -7,8 +7,15 @@ from uuid import uuid4
 import orjson
 from a2a.types import Message, Part, Role
 
-from executor.wire import packed
-from protocol.envelope import Json
+from protocol import Json
+
+PACKED = "$json"  # Marks a document that crosses the SDK as text. `wire` unpacks it.
+
+
+def _packed(key: str, document: object) -> Part:
+    part = Part()
+    part.data.struct_value.fields[PACKED].string_value = orjson.dumps({key: document}).decode()
+    return part
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,5 +39,8 @@ class Reply:
             message_id=self.message_id,
             context_id=context_id,
             task_id=task_id,
-            parts=[Part(text=self.text), *(packed(key, value) for key, value in self.data.items())],
+            parts=[
+                Part(text=self.text),
+                *(_packed(key, value) for key, value in self.data.items()),
+            ],
         )

@@ -1,11 +1,8 @@
 """The A2A routes: JSON-RPC and HTTP+JSON, each in 1.0 and 0.3."""
 
 from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
-from google.adk.agents import LlmAgent
 from starlette.routing import Route
 
-from agent.conversations import Conversations
-from agent.shop_tool import ShopTool
 from executor.call import CallBuilder
 from executor.card import REST_PREFIX, agent_card
 from executor.executor import ShopExecutor
@@ -14,28 +11,27 @@ from executor.tasks import Tasks
 from executor.turns import Turns
 from executor.waiting import Waiting
 from executor.wire import Wire
-from protocol.callers import Callers
-from protocol.negotiation import Negotiator
+from protocol.http.callers import Callers
 from protocol.settings import ProtocolSettings
+from protocol.ucp.negotiation import Negotiator
 from store.shop import Shop
 
 
 def a2a_routes(
     shop: Shop,
-    agent: LlmAgent,
-    conversations: Conversations,
+    turns: Turns,
     callers: Callers,
     negotiator: Negotiator,
     settings: ProtocolSettings,
 ) -> list[Route]:
     waiting = Waiting(shop)
     handler = ShopHandler(
-        ShopExecutor(Turns(agent, conversations, callers.model_calls), waiting),
+        ShopExecutor(turns, waiting),
         Tasks(shop, waiting),
         # The handler reads only the card's capabilities; callers get it from discovery.
         agent_card(shop.name, "http://localhost", settings),
         negotiator,
-        [tool.name for tool in agent.tools if isinstance(tool, ShopTool)],
+        turns.actions,
     )
     builder = CallBuilder()
     made = [

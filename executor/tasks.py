@@ -8,12 +8,11 @@ from a2a.types import ListTasksRequest, ListTasksResponse, Task, TaskState, Task
 from a2a.utils.errors import InvalidParamsError
 from google.protobuf.json_format import MessageToJson, Parse
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, delete, func, select, text
 
 from executor.call import call_of
 from executor.reply import Reply
 from executor.waiting import Awaited, Waiting
-from store.conversation_tables import a2a_tasks
+from store.conversations.tasks import StoredTask, TaskSearch
 from store.shop import Shop
 
 # Longer than any turn, so a task that is still working has lost its worker.
@@ -21,14 +20,6 @@ ABANDONED_SECONDS = 300
 PAGE_SIZE = 50
 
 _AWAITED = TypeAdapter(Awaited)
-# Only a working task changes, so a cancel on one worker is not undone by another.
-_SAVE = text(
-    "INSERT INTO a2a_tasks (id, owner, context_id, state, updated_at, awaiting, document)"
-    " VALUES (:id, :owner, :context_id, :state, :now, :awaiting, :document)"
-    " ON CONFLICT (id) DO UPDATE SET state = :state, updated_at = :now, awaiting = :awaiting,"
-    f" document = :document WHERE a2a_tasks.state = {TaskState.TASK_STATE_WORKING}"
-    f" OR :state = {TaskState.TASK_STATE_CANCELED}"
-)
 
 
 def status(state: TaskState, reply: Reply | None, task: Task) -> TaskStatus:
@@ -53,31 +44,33 @@ class Tasks(TaskStore):
         call = call_of(context)
         if call.saved != (task.status.state, call.awaited):
             call.saved = task.status.state, call.awaited
-            await self.store(task, call.arrival.caller.owner, call.awaited)
+            await self.store(task, call.caller.owner, call.awaited)
 
     async def store(self, task: Task, owner: str, awaited: Awaited | None = None) -> None:
-        row = {
-            "id": task.id,
-            "owner": owner,
-            "context_id": task.context_id,
-            "state": task.status.state,
-            "now": self.shop.clock(),
-            "awaiting": awaited and _AWAITED.dump_json(awaited).decode(),
-            "document": MessageToJson(
+        state = task.status.state
+        stored = StoredTask(
+            id=task.id,
+            owner=owner,
+            context_id=task.context_id,
+            state=state,
+            updated_at=self.shop.clock(),
+            awaiting=_AWAITED.dump_json(awaited).decode() if awaited else None,
+            document=MessageToJson(
                 Task(id=task.id, context_id=task.context_id, status=task.status), indent=None
             ),
-        }
-        await self.shop.db.write(lambda connection: connection.execute(_SAVE, row))
+        )
+        # Only a working task changes, so a cancel on one worker is not undone by another.
+        is_cancel = state == TaskState.TASK_STATE_CANCELED
+        await self.shop.tasks.save(stored, None if is_cancel else TaskState.TASK_STATE_WORKING)
 
     async def get(self, task_id: str, context: ServerCallContext) -> Task | None:
-        if call_of(context).ask:
+        if call_of(context).message:
             return None  # Every message starts a new task, so there is nothing to look up.
-        task, _ = await self.find(task_id, call_of(context).arrival.caller.owner)
+        task, _ = await self.find(task_id, call_of(context).caller.owner)
         return task
 
     async def find(self, task_id: str, owner: str) -> tuple[Task | None, Awaited | None]:
-        mine = (a2a_tasks.c.id == task_id.replace("\0", "")) & (a2a_tasks.c.owner == owner)
-        row = await self.shop.db.read(lambda c: c.execute(select(a2a_tasks).where(mine)).first())
+        row = await self.shop.tasks.get(task_id, owner)
         if row is None:
             return None, None
         task = Parse(row.document, Task())
@@ -97,27 +90,18 @@ class Tasks(TaskStore):
 
     async def list(self, params: ListTasksRequest, context: ServerCallContext) -> ListTasksResponse:
         """A guest must name its conversation: guests share an owner, and the id is the key."""
-        caller, size = call_of(context).arrival.caller, params.page_size or PAGE_SIZE
+        caller, size = call_of(context).caller, params.page_size or PAGE_SIZE
         token = params.page_token or "0"
         if not (token.isascii() and token.isdigit() and len(token) < 10):
             raise InvalidParamsError(message="That page token is not one of this shop's.")
-        offset, conditions = int(token), [a2a_tasks.c.owner == caller.owner]
-        if params.context_id or not caller.platform:
-            conditions.append(a2a_tasks.c.context_id == params.context_id.replace("\0", ""))
-        if params.status:
-            conditions.append(a2a_tasks.c.state == params.status)
-        if params.HasField("status_timestamp_after"):
-            after = params.status_timestamp_after.ToMicroseconds() / 1e6
-            conditions.append(a2a_tasks.c.updated_at >= after)
-
-        def read(connection: Connection) -> tuple[int, tuple[str, ...]]:
-            newest = (
-                select(a2a_tasks.c.id).where(*conditions).order_by(a2a_tasks.c.updated_at.desc())
-            )
-            total = connection.scalar(select(func.count()).where(*conditions)) or 0
-            return total, tuple(connection.scalars(newest.offset(offset).limit(size)))
-
-        total, ids = await self.shop.db.read(read)
+        has_since, offset = params.HasField("status_timestamp_after"), int(token)
+        search = TaskSearch(
+            caller.owner,
+            context_id=params.context_id if params.context_id or not caller.platform else None,
+            state=params.status or None,
+            since=params.status_timestamp_after.ToMicroseconds() / 1e6 if has_since else None,
+        )
+        total, ids = await self.shop.tasks.find(search, size, offset)
         found = [(await self.find(task_id, caller.owner))[0] for task_id in ids]
         return ListTasksResponse(
             tasks=[task for task in found if task],
@@ -127,6 +111,4 @@ class Tasks(TaskStore):
         )
 
     async def delete(self, task_id: str, context: ServerCallContext) -> None:
-        owner = call_of(context).arrival.caller.owner
-        mine = delete(a2a_tasks).where(a2a_tasks.c.id == task_id, a2a_tasks.c.owner == owner)
-        await self.shop.db.write(lambda connection: connection.execute(mine))
+        await self.shop.tasks.remove(task_id, call_of(context).caller.owner)

@@ -2,98 +2,115 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass
 
 from google.adk.agents import LlmAgent, RunConfig
 from google.adk.agents.run_config import StreamingMode
+from google.adk.apps import App
 from google.adk.events import Event
 from google.adk.runners import Runner
+from google.adk.sessions import Session
 from google.adk.telemetry.context import TelemetryConfig
 from google.genai import types
 
-from agent.conversations import Conversations
-from agent.sessions import APP_NAME, TurnSessions
-from agent.turn import Turn
-from constants import (
-    ADK_EXTENSIONS_STATE_KEY,
-    ADK_PAYMENT_STATE,
-    ADK_TURN_STATE,
-    ADK_UCP_METADATA_STATE,
-)
-from executor.incoming import Incoming
+from agent.factory import AGENT_NAME
+from agent.models.meter import Meter, current_meter
+from agent.replies.reply import Findings
+from agent.replies.result import Audience
+from agent.settings import AgentLimits
+from agent.tools.shop_tool import ShopTool
+from agent.turn.closing import close_turn
+from agent.turn.events import events_of_turn, words_in
+from agent.turn.message import Incoming
+from agent.turn.sessions import TurnSessions, lasting_state
+from agent.turn.state import Turn
+from constants import ADK_TURN_STATE
 from executor.reply import Reply
-from executor.wire import Arrival
-from protocol.callers import RateLimit
-from protocol.envelope import Json
-from protocol.negotiation import Terms
-from store.checkout import Status
+from protocol.http.limits import RateLimit
+from store.checkout.model import Status
+from store.conversations.model import FinishedTurn
+from store.shop import Shop
 
 Observer = Callable[[Event], Awaitable[None]]
 
 
-@dataclass(frozen=True, slots=True)
-class Ask:
-    arrival: Arrival
-    incoming: Incoming
-    terms: Terms
-
-
 class Turns:
-    def __init__(
-        self, agent: LlmAgent, conversations: Conversations, model_calls: RateLimit
-    ) -> None:
-        self._conversations, self._model_calls = conversations, model_calls
-        self._sessions = TurnSessions()
-        self._runner = Runner(app_name=APP_NAME, agent=agent, session_service=self._sessions)
+    def __init__(self, shop: Shop, app: App, limits: AgentLimits, model_calls: RateLimit) -> None:
+        self._shop, self._model_calls = shop, model_calls
+        self._daily_calls = limits.calls_a_day(shop.is_local)
+        assert isinstance(app.root_agent, LlmAgent)
+        self.actions = [
+            t.name for t in app.root_agent.tools if isinstance(t, ShopTool) and t.is_action
+        ]
+        self._sessions = TurnSessions(app)
+        self._runner = Runner(app=app, session_service=self._sessions)
         # Given none, ADK reads the environment for each span. Its experimental conventions
         # convert every tool's declaration on every call, whether or not anything is exported.
         telemetry = TelemetryConfig(genai_semconv_stability_opt_in="stable")
         self._whole = RunConfig(telemetry=telemetry)
         self._streamed = RunConfig(telemetry=telemetry, streaming_mode=StreamingMode.SSE)
 
-    async def answer(self, ask: Ask, observer: Observer | None = None) -> Reply:
+    async def answer(self, message: Incoming, observer: Observer | None = None) -> Reply:
         """Returns once the turn is on disk and the conversation is free again."""
-        caller, request = ask.arrival.caller, ask.incoming.request
-        turn = Turn(caller.owner, caller.client, request.key, ask.incoming.actions)
-        async with self._conversations.open(request, turn) as opened:
-            if opened.reply:
-                return Reply.load(opened.reply)
-            if request.uses_model:
-                self._model_calls.take(caller)
-            with self._sessions.lend(request.conversation_id, opened):
-                reply = await self._run(ask, turn, observer)
-            if request.uses_model:
-                self._model_calls.charge(caller, turn.meter.calls - 1)
-            opened.reply = reply.dump()
+        assert message.turn is not None
+        uses_model = not message.actions
+        budget = self._daily_calls if uses_model else None
+        async with self._shop.conversations.open(
+            message.turn, counts_calls=budget is not None
+        ) as opened:
+            if opened.replay:
+                return Reply.load(opened.replay)
+            if uses_model:
+                self._model_calls.take(message.caller)
+            meter = Meter(allowed=None if budget is None else max(0, budget - opened.calls_today))
+            turn = Turn(message, Audience(self._shop, message.terms), meter)
+            with self._sessions.lend(message.turn.conversation_id, opened.state) as session:
+                reply = await self._run(turn, session, observer)
+            if uses_model:
+                self._model_calls.charge(message.caller, meter.calls - 1)
+            assert turn.ends.remembered is not None
+            calls = list(turn.steps.for_the_record(events_of_turn(session)))
+            opened.finished = FinishedTurn(
+                *turn.ends.remembered, calls, meter.usage, reply.dump(), lasting_state(session)
+            )
         return reply
 
-    async def _run(self, ask: Ask, turn: Turn, observer: Observer | None) -> Reply:
-        incoming = ask.incoming
-        turn.meter.restart()
-        events = self._runner.run_async(
-            user_id=incoming.request.conversation_id,
-            session_id=incoming.request.conversation_id,
-            new_message=types.Content(
-                role="user", parts=[types.Part(text=incoming.text or "(action)")]
-            ),
-            state_delta={
-                ADK_TURN_STATE: turn,
-                ADK_UCP_METADATA_STATE: ask.terms,
-                ADK_EXTENSIONS_STATE_KEY: tuple(ask.arrival.extensions),
-                ADK_PAYMENT_STATE: incoming.payment,
-            },
+    async def aclose(self) -> None:
+        """Lets plugins and toolsets flush what they hold."""
+        await self._runner.close()
+
+    async def _run(self, turn: Turn, session: Session, observer: Observer | None) -> Reply:
+        current_meter.set(turn.meter)
+        text = types.Part(text=turn.message.text or "(action)")
+        running = self._runner.run_async(
+            user_id=session.user_id,
+            session_id=session.id,
+            new_message=types.Content(role="user", parts=[text]),
+            state_delta={ADK_TURN_STATE: turn},
             run_config=self._streamed if observer else self._whole,
         )
-        async with aclosing(events):
-            async for event in events:
+        events = []
+        async with aclosing(running):
+            async for event in running:
+                if not event.partial:
+                    events.append(event)
                 if observer:
                     await observer(event)
-        # The last event is the after-agent callback's.
-        parts = (event.content and event.content.parts) or []
-        texts = [turn.model_text, *(part.text for part in parts)]
-        data: Json = next((part.part_metadata for part in parts if part.part_metadata), {})
-        paid = turn.steps[-1].result.checkout if incoming.payment else None
-        awaiting = None
-        if paid and paid.attempt_id and paid.status is Status.IN_REVIEW:
-            awaiting = paid.id, paid.attempt_id
-        return Reply("\n\n".join(filter(None, texts)), data, awaiting)
+        if turn.ends.remembered is None:
+            # ADK skips the after-agent callback when a sub-agent or a plugin ends the turn.
+            events.append(
+                Event(author=AGENT_NAME, content=close_turn(turn, session, session.state))
+            )
+
+        parts = (part for event in events if event.content for part in event.content.parts or ())
+        data = {key: value for part in parts for key, value in (part.part_metadata or {}).items()}
+        return Reply(words_in(events), data, _awaiting(turn))
+
+
+def _awaiting(turn: Turn) -> tuple[str, str] | None:
+    """The checkout and attempt, if this message's payment now waits for approval."""
+    if not turn.message.payment:
+        return None
+    paid = Findings((step.result for step in turn.steps), turn.audience).checkout
+    if paid and paid.attempt_id and paid.status is Status.IN_REVIEW:
+        return paid.id, paid.attempt_id
+    return None

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-from agent import replies
-from agent.replies import Findings
-from agent.turn import Result
+from agent.replies.checkout import CheckoutShown
+from agent.replies.reply import Findings
+from agent.replies.result import Audience
 from executor.reply import Reply
-from protocol.checkout import checkout_url
-from protocol.negotiation import Terms
+from language.say import paragraphs, sentences
+from protocol.ucp.terms import Terms
 from store.approvals.watcher import UNSETTLED
-from store.checkout import Access, Checkout
+from store.checkout.model import Access, Checkout
 from store.shop import Shop
 
 
@@ -37,26 +37,21 @@ class Waiting:
         approvals = self.shop.approvals
         await approvals.watcher.wait(awaited.attempt_id, approvals.wait_seconds)
         reply = await self.now(awaited)
-        return (
-            replace(reply, text=f"There is no decision yet. {reply.text}")
-            if reply.awaiting
-            else reply
+        if not reply.awaiting:
+            return reply
+        return replace(
+            reply, text=sentences(awaited.terms.say("There is no decision yet."), reply.text)
         )
 
     async def withdraw(self, awaited: Awaited) -> Reply:
-        await self.shop.completion.withdraw(Access("id", awaited.checkout_id, awaited.owner))
+        await self.shop.payments.withdraw(Access("id", awaited.checkout_id, awaited.owner))
         return await self.now(awaited)
 
     def _reply(self, checkout: Checkout, awaited: Awaited) -> Reply:
-        found, terms, currency = (
-            Findings.of([Result(checkout=checkout)]),
-            awaited.terms,
-            self.shop.currency,
-        )
+        found = Findings([CheckoutShown(checkout)], Audience(self.shop, awaited.terms))
         is_waiting = checkout.status in UNSETTLED and checkout.attempt_id == awaited.attempt_id
         awaiting = (checkout.id, awaited.attempt_id) if is_waiting else None
-        text = replies.summary(found, currency)
         if not awaited.has_extension:
-            return Reply(f"{text}\n\n{replies.in_words(found, currency, terms)}", {}, awaiting)
-        link = f" {checkout_url(checkout, terms)}" if awaiting else ""
-        return Reply(text + link, replies.data_parts(found, self.shop, terms), awaiting)
+            return Reply(paragraphs(found.in_words(), found.in_full()), {}, awaiting)
+        link = f" {awaited.terms.checkout_url(checkout)}" if awaiting else ""
+        return Reply(found.in_words() + link, found.data_parts(), awaiting)

@@ -4,12 +4,10 @@ Coming in, payment credentials are set aside, since the SDK stores, logs and ech
 Going out, documents cross the SDK as JSON text, since its protobuf would turn 499 into 499.0.
 """
 
-from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
 from a2a.server.request_handlers import build_error_response
-from a2a.types import Part
 from a2a.utils.error_handlers import build_rest_error_payload
 from a2a.utils.errors import ContentTypeNotSupportedError
 from pydantic import Secret
@@ -17,29 +15,15 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agent.turn import json_object
+from agent.turn.message import json_object
 from constants import UCP_EXTENSION_URIS, UCP_PAYMENT_DATA_KEY, UCP_PAYMENT_KEY
-from protocol.callers import Caller, Callers
+from executor.call import Call
+from executor.reply import PACKED
+from protocol.http.callers import Callers
 
-_PACKED = "$json"
 _PAYMENT_KEYS = (UCP_PAYMENT_KEY, UCP_PAYMENT_DATA_KEY)
 _EXTENSION_HEADERS = ("a2a-extensions", "x-a2a-extensions")
 _URIS = frozenset(UCP_EXTENSION_URIS.values())
-
-
-@dataclass(slots=True)
-class Arrival:
-    """What is known about one HTTP request before the SDK parses it."""
-
-    caller: Caller
-    extensions: list[str]  # The UCP extensions that it activates.
-    payments: list[Secret[Any]] = field(default_factory=list)
-
-
-def packed(key: str, document: object) -> Part:
-    part = Part()
-    part.data.struct_value.fields[_PACKED].string_value = orjson.dumps({key: document}).decode()
-    return part
 
 
 class Wire:
@@ -56,8 +40,8 @@ class Wire:
             return
         asked = ",".join(line for name in _EXTENSION_HEADERS for line in headers.getlist(name))
         extensions = sorted(_URIS.intersection(map(str.strip, asked.split(","))))
-        arrival = state["arrival"] = Arrival(state["caller"], extensions)
-        unread = [_without_payments(state["body"], arrival.payments)]
+        call = state["call"] = Call(state["caller"], extensions)
+        unread = [_without_payments(state["body"], call.payments)]
 
         async def receive_cleaned() -> Message:
             message = await receive()
@@ -131,7 +115,7 @@ def _set_payments_aside(node: Any, payments: list[Secret[Any]]) -> None:
 
 
 def _unpack_body(body: bytes, is_stream: bool) -> bytes:
-    if _PACKED.encode() not in body:
+    if PACKED.encode() not in body:
         return body
     if not is_stream:
         return orjson.dumps(_unpack(orjson.loads(body)))
@@ -146,6 +130,6 @@ def _unpack(node: Any) -> Any:
         return [_unpack(item) for item in node]
     if not isinstance(node, dict):
         return node
-    if isinstance(text := node.get(_PACKED), str):
+    if isinstance(text := node.get(PACKED), str):
         return orjson.Fragment(text)
     return {key: _unpack(value) for key, value in node.items()}

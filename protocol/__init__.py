@@ -1,1 +1,5 @@
-"""UCP on the wire: callers, profiles, negotiation and documents."""
+"""What is on the wire: HTTP's rules, and UCP."""
+
+from typing import Any
+
+Json = dict[str, Any]

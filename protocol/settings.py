@@ -4,9 +4,9 @@ from typing import Annotated, Self
 
 from pydantic import Field, FilePath, SecretStr, model_validator
 
-from store.checkout import GUEST
-from store.config import PackageSettings, Section
-from store.settings import WebAddress
+from store.checkout.model import GUEST
+from store.settings.loading import PackageSettings, Section
+from store.settings.model import WebAddress
 
 
 class Platform(Section):

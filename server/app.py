@@ -8,21 +8,21 @@ from google.adk.models import BaseLlm
 from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
 
-from agent.conversations import Conversations
-from agent.factory import build_agent
+from agent.factory import build_agent, build_app
 from executor.routes import a2a_routes
-from protocol.callers import Callers
-from protocol.negotiation import Negotiator
-from protocol.outbound import GuardedTransport, guarded_client
-from protocol.profiles import Profiles
-from server.api.routes import api_routes
-from server.background import add_job_handlers, running_jobs
-from server.discovery import discovery_routes
-from server.gate import Gate, Site
+from executor.turns import Turns
+from protocol.http.callers import Callers
+from protocol.http.outbound import GuardedTransport, guarded_client
+from protocol.ucp.negotiation import Negotiator
+from protocol.ucp.profiles import Profiles
+from server.http.discovery import discovery_routes
+from server.http.gate import Gate, Site
+from server.http.telemetry import Observed, flush_telemetry
+from server.jobs.running import add_job_handlers, running_jobs
 from server.pages import add_pages
 from server.services import Services
 from server.settings import Settings
-from server.telemetry import Observed, flush_telemetry
+from server.ucp.routes import api_routes
 from store import demo
 from store.shop import Shop
 
@@ -46,11 +46,14 @@ def create_app(
         base_url=settings.public_url or listening_at,
     )
     add_job_handlers(services)
+    adk_app = build_app(build_agent(shop, settings, model), settings)
+    turns = Turns(shop, adk_app, settings.agent, services.callers.model_calls)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         async with outbound, running_jobs(services):
             yield
+        await turns.aclose()
         await shop.aclose()
         flush_telemetry()
 
@@ -62,11 +65,7 @@ def create_app(
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.services = services
-    agent = build_agent(shop, settings, model)
-    conversations = Conversations(shop, settings.agent)
-    app.router.routes += a2a_routes(
-        shop, agent, conversations, services.callers, services.negotiator, settings
-    )
+    app.router.routes += a2a_routes(shop, turns, services.callers, services.negotiator, settings)
     app.router.routes += discovery_routes(services)
     app.router.routes += api_routes(services)
     add_pages(app, services)

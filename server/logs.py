@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from opentelemetry import trace
 
-_OURS = ("agent", "executor", "protocol", "server", "store")
+_OURS = ("agent", "executor", "language", "protocol", "server", "store")
 
 
 class SafeFormatter(logging.Formatter):

@@ -6,8 +6,8 @@ import httpx
 from google.adk.models import BaseLlm
 from starlette.requests import Request
 
-from protocol.callers import Caller, Callers
-from protocol.negotiation import Negotiator
+from protocol.http.callers import Caller, Callers
+from protocol.ucp.negotiation import Negotiator
 from server.settings import Settings
 from store.shop import Shop
 

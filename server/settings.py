@@ -1,13 +1,28 @@
 """Every package's settings together, so that an unknown key can be refused."""
 
-from pydantic import Field
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 from pydantic_settings import SettingsConfigDict
 
 from agent.settings import AgentSettings
 from protocol.settings import ProtocolSettings
-from server.page_settings import PageSettings
-from store.config import Section
-from store.settings import Origin, StoreSettings, WebAddress
+from store.settings.loading import Section
+from store.settings.model import Origin, StoreSettings, WebAddress
+
+
+def _color(text: str) -> str:
+    if not re.fullmatch(r"#[0-9a-fA-F]{6}", text):
+        raise ValueError('It must be six hex digits, as in "#1f6b4f".')
+    return text
+
+
+class Storefront(Section):
+    logo: WebAddress | None = None
+    color: Annotated[str, AfterValidator(_color)] = "#1f6b4f"
+    greeting: str = "What can I find for you?"
+    suggestions: tuple[str, ...] = Field((), max_length=8)
 
 
 class Feed(Section):
@@ -16,8 +31,9 @@ class Feed(Section):
     encoding: str = "utf-8-sig"
 
 
-class Settings(StoreSettings, ProtocolSettings, AgentSettings, PageSettings):
+class Settings(StoreSettings, ProtocolSettings, AgentSettings):
     model_config = SettingsConfigDict(extra="forbid")
 
     origins: tuple[Origin, ...] = ()  # Sites whose pages may call the shop or embed its chat.
     feed: Feed | None = None
+    storefront: Storefront = Storefront()

@@ -1,4 +1,4 @@
-"""Buyers and addresses, checked by each country's own postal rules."""
+"""Buyers, recipients and addresses, which are checked by each country's own postal rules."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -36,14 +36,7 @@ class Buyer:
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
-    street_address: str = ""
-    extended_address: str = ""
-    address_locality: str = ""
-    address_region: str = ""
-    postal_code: str = ""
-    address_country: str = ""
-    # The recipient, when that is not the buyer.
+class Recipient:
     first_name: str = ""
     last_name: str = ""
     phone_number: str = ""
@@ -51,6 +44,16 @@ class Address:
     @property
     def name(self) -> str:
         return f"{self.first_name} {self.last_name}".strip()
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    street_address: str = ""
+    extended_address: str = ""
+    address_locality: str = ""
+    address_region: str = ""
+    postal_code: str = ""
+    address_country: str = ""
 
     def __str__(self) -> str:
         area = f"{self.address_region} {self.postal_code}".strip()
@@ -89,12 +92,12 @@ def _regions(country: str) -> dict[str, str]:
 
 
 def region_code(country: str, name: str) -> str | None:
-    """The postal code for "oregon" or "or"; None if the country has no such region."""
+    """The region's code, OR, for "oregon" or "or"; None if the country has no such region."""
     return _regions(country).get(name.strip().lower())
 
 
 def region_fault(address: Address) -> str | None:
-    """For where rates differ by region, even though the post does not need one."""
+    """Check the region of an address whose rates depend on it, even if the post does not."""
     if not address.address_region:
         return "required"
     return None if region_code(address.address_country, address.address_region) else "invalid"

@@ -1,21 +1,39 @@
 """What a shopper has chosen, and the edits to it. Pure: prices and stock are checked elsewhere."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 
-from store.addresses import Address, Buyer, normalized
+from store.addresses import Address, Buyer, Recipient, normalized
 from store.errors import InvalidInput, LimitExceeded, NotFound
+from store.text import one_line
 
 MAX_LINES = 250
 MAX_QUANTITY = 999
 MAX_CODES = 10
-MAX_FIELD_LENGTH = 254
-
 CONSENT_PURPOSES = ("analytics", "preferences", "marketing", "sale_or_sharing")
 
 _BUYER_FIELDS = frozenset(part.name for part in fields(Buyer))
-_SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
+
+
+@dataclass
+class BadQuantity(InvalidInput):
+    least: int
+    most: int
+
+
+@dataclass
+class TooManyLines(LimitExceeded):
+    most: int
+
+
+@dataclass
+class TooManyCodes(LimitExceeded):
+    most: int
+
+
+@dataclass
+class NotInBasket(NotFound):
+    variant_id: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +51,7 @@ class Basket:
     lines: tuple[Line, ...] = ()
     lines_made: int = 0  # So that a removed line's id is never given to another.
     buyer: Buyer = field(default_factory=Buyer)
+    named_recipient: Recipient = field(default_factory=Recipient)  # Blank unless it is a gift.
     address: Address = field(default_factory=Address)
     address_id: str = "destination_1"
     shipping_option: str | None = None  # None picks the cheapest.
@@ -44,19 +63,17 @@ class Basket:
         return {line.variant_id: line.quantity for line in self.lines}
 
     @property
-    def recipient(self) -> str:
-        return self.address.name or self.buyer.name
-
-
-def one_line(name: str, text: str) -> str:
-    if len(text) > MAX_FIELD_LENGTH:
-        raise LimitExceeded(f"{name} is longer than {MAX_FIELD_LENGTH} characters.")
-    return _SPACE_OR_CONTROL.sub(" ", text).strip()
+    def recipient(self) -> Recipient:
+        """Whose name goes on the parcel: the buyer's, unless another is given."""
+        named, buyer = self.named_recipient, self.buyer
+        if named.name:
+            return named
+        return Recipient(buyer.first_name, buyer.last_name, named.phone_number)
 
 
 def _check_quantity(quantity: int, least: int) -> None:
     if not least <= quantity <= MAX_QUANTITY:
-        raise InvalidInput(f"The quantity must be a whole number from {least} to {MAX_QUANTITY}.")
+        raise BadQuantity(least, MAX_QUANTITY)
 
 
 def with_items(basket: Basket, items: Sequence[tuple[str, int]]) -> Basket:
@@ -64,11 +81,11 @@ def with_items(basket: Basket, items: Sequence[tuple[str, int]]) -> Basket:
     quantities: dict[str, int] = {}
     for given_id, quantity in items:
         _check_quantity(quantity, least=1)
-        variant_id = one_line("The product id", given_id)
+        variant_id = one_line("product_id", given_id)
         quantities[variant_id] = quantities.get(variant_id, 0) + quantity
         _check_quantity(quantities[variant_id], least=1)
         if len(quantities) > MAX_LINES:
-            raise LimitExceeded(f"A checkout holds at most {MAX_LINES} different items.")
+            raise TooManyLines(MAX_LINES)
     known = {line.variant_id: line for line in basket.lines}
     lines, made = [], basket.lines_made
     for variant_id, quantity in quantities.items():
@@ -88,7 +105,7 @@ def set_quantity(basket: Basket, variant_id: str, quantity: int) -> Basket:
     """Zero removes the line."""
     _check_quantity(quantity, least=0)
     if variant_id not in basket.quantities:
-        raise NotFound(f"{one_line('The product id', variant_id)} is not in the basket.")
+        raise NotInBasket(one_line("product_id", variant_id))
     quantities = basket.quantities | {variant_id: quantity}
     return with_items(basket, [item for item in quantities.items() if item[1]])
 
@@ -124,8 +141,8 @@ def _has_moved(old: Address, new: Address) -> bool:
 
 def with_codes(basket: Basket, codes: Sequence[str]) -> Basket:
     if len(codes) > MAX_CODES:
-        raise LimitExceeded(f"A checkout takes at most {MAX_CODES} discount codes.")
-    cleaned = filter(None, (one_line("A discount code", code) for code in codes))
+        raise TooManyCodes(MAX_CODES)
+    cleaned = filter(None, (one_line("discount_code", code) for code in codes))
     return replace(basket, codes=tuple({code.casefold(): code for code in cleaned}.values()))
 
 
@@ -135,4 +152,4 @@ def with_consent(basket: Basket, choices: Mapping[str, bool]) -> Basket:
 
 
 def with_shipping_option(basket: Basket, option_id: str) -> Basket:
-    return replace(basket, shipping_option=one_line("The shipping option", option_id))
+    return replace(basket, shipping_option=one_line("shipping_option", option_id))

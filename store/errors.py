@@ -1,14 +1,31 @@
-"""Refusals that a shopper or merchant can act on. Any other exception is a bug."""
+"""The kinds of refusal. Any other exception is a bug.
+
+What a shopper may be told is a dataclass of facts in its package's `errors.py`, and `language`
+finds the words. What only the merchant and staff see, such as a fault in a file, is a message.
+"""
+
+from typing import Self
 
 
 class ShopError(Exception):
-    """The message is safe to show and says what to do next."""
+    # What to correct: a buyer or address field, "address", "shipping", "lines[2]" or "codes[0]".
+    about = ""
 
-    code = "invalid"
+    @property
+    def code(self) -> str:
+        return "invalid"
+
+    def at(self, about: str) -> Self:
+        self.about = about
+        return self
 
 
 class InvalidInput(ShopError):
-    code = "invalid"
+    pass
+
+
+class Missing(ShopError):
+    code = "missing"
 
 
 class NotFound(ShopError):
@@ -27,23 +44,6 @@ class ItemUnavailable(ShopError):
     code = "item_unavailable"
 
 
-class OutOfStock(ShopError):
-    code = "out_of_stock"
-
-    def __init__(self, title: str, available: int) -> None:
-        super().__init__(
-            f"{title}: only {available} left. Choose fewer or another item."
-            if available > 0
-            else f"{title} is sold out: 0 left. Choose another item."
-        )
-
-
-class CheckoutLocked(ShopError):
-    """The checkout is being paid for, or is finished."""
-
-    code = "checkout_locked"
-
-
 class PaymentRefused(ShopError):
     code = "payment_failed"
 
@@ -52,3 +52,7 @@ class SetupError(ShopError):
     """The merchant's settings or files cannot be used as they are."""
 
     code = "setup"
+
+
+class DatabaseUnavailable(Exception):
+    """Not a refusal: the same request may succeed in a moment."""

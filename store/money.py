@@ -1,6 +1,7 @@
 """Amounts are integers in a currency's minor unit. All rounding happens here."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, lru_cache
 
@@ -16,6 +17,14 @@ _DECIMALS = dict.fromkeys(_WHOLE.split(), 0) | dict.fromkeys(_THOUSANDTHS.split(
 
 # Keeps the largest basket inside the integers that JSON carries exactly.
 MAX_AMOUNT = 10**10
+
+
+@dataclass(frozen=True, slots=True)
+class Money:
+    """For an amount that travels without its quote."""
+
+    amount: int
+    currency: str
 
 
 def decimals(currency: str) -> int:
@@ -35,6 +44,11 @@ def to_minor(amount: Decimal, currency: str) -> int:
     if minor != minor.to_integral_value():
         raise InvalidInput(f"{amount} has more decimals than {currency} allows.")
     return int(minor)
+
+
+def nearest_minor(amount: float, currency: str) -> int:
+    """For a limit or a budget, which need not be exact."""
+    return round_half_up(Decimal(str(amount)).scaleb(decimals(currency)))
 
 
 def to_major(amount: int, currency: str) -> Decimal:

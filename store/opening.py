@@ -8,32 +8,42 @@ from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from store import demo
-from store.approvals import tickets
 from store.approvals.external import ExternalDecider
-from store.approvals.rules import ApprovalRules
+from store.approvals.review import WATCH, ApprovalReview
 from store.approvals.service import Approvals
 from store.approvals.watcher import Watcher
-from store.carts import Carts
-from store.catalog.lookup import catalog_currency
-from store.catalog.search import CatalogSearch
-from store.checkouts import Checkouts
-from store.config import SETTINGS_FILE
-from store.database import Database
+from store.catalog.repository import catalog_currency
+from store.catalog.search.finder import CatalogSearch
+from store.catalog.service import Catalog
+from store.checkout.carts import Carts
+from store.checkout.platforms import PlatformCheckouts
+from store.checkout.service import Checkouts
+from store.conversations.service import Conversations
+from store.conversations.tasks import StoredTasks
+from store.db.database import Database
+from store.db.jobs import Worker
+from store.db.schema import migrate
+from store.db.signing_keys import SigningKeys
 from store.errors import InvalidInput, SetupError
-from store.jobs import Worker
+from store.housekeeping import Housekeeping
+from store.importing import import_catalog
+from store.inventory.service import Inventory
 from store.money import to_minor
 from store.orders.outbox import Outbox
 from store.orders.service import REFUND, Orders
-from store.payments.attempts import SETTLE
-from store.payments.completion import Completion
+from store.orders.subscribers import subscribers
 from store.payments.ledger import Ledger
+from store.payments.model import SETTLE
 from store.payments.provider import Provider
 from store.payments.sandbox import Sandbox
+from store.payments.service import Payments
 from store.payments.settlement import Settlement
-from store.rates import Rates, Tax
-from store.schema import migrate
-from store.settings import ApprovalService, StoreSettings
+from store.settings.loading import SETTINGS_FILE
+from store.settings.model import ApprovalService, StoreSettings
+from store.settings.rates import Rates, Tax
 from store.shop import Shop
+from store.staff.service import Staff
+from store.staff.sessions import Sessions
 
 SHOP_FILE, DEMO_FILE = "shop.db", "demo.db"
 
@@ -88,8 +98,6 @@ def open_shop(
     db = open_database(settings, DEMO_FILE if demo_shop else SHOP_FILE)
     try:
         if demo_shop and _stored_currency(db) is None:
-            from store.importing import import_catalog  # Only the first start needs it.
-
             import_catalog(db, demo.FOLDER / "catalog.csv", currency="USD")
         currency = _currency(settings, db)
         rates = _rates(settings, currency, demo_shop, borrowed)
@@ -99,16 +107,17 @@ def open_shop(
         raise
 
     checkouts = Checkouts(db, rates, clock)
-    outbox = Outbox(mails_test_orders=is_local, has_merchant_webhook=bool(settings.order_webhook))
-    settlement = Settlement(db, Ledger(ApprovalRules(settings.approval), clock, outbox), provider)
-    orders = Orders(db, settlement, clock)
+    outbox = Outbox(subscribers(settings, is_local), clock)
+    review = ApprovalReview(settings.approval, clock)
+    settlement = Settlement(db, Ledger(outbox, review, clock), provider)
+    orders = Orders(db, clock, settlement, outbox)
     external = ExternalDecider(approval_service) if approval_service.api_url else None
-    approvals = Approvals(db, settlement, external, Watcher(db), approval_service.timeout)
+    approvals = Approvals(db, settlement, review, external, Watcher(db), approval_service.timeout)
     worker = Worker(db, clock)
     worker.handlers |= {
         SETTLE: settlement.run_job,
         REFUND: orders.run_refund,
-        tickets.WATCH: approvals.run_job,
+        WATCH: approvals.run_job,
     }
     return Shop(
         name=settings.name or (demo.NAME if demo_shop else "Shop"),
@@ -119,13 +128,19 @@ def open_shop(
         borrowed=borrowed,
         db=db,
         clock=clock,
-        catalog=CatalogSearch(settings.synonyms),
         provider=provider,
+        catalog=Catalog(db, clock, CatalogSearch(settings.synonyms)),
+        inventory=Inventory(db, clock),
         checkouts=checkouts,
-        carts=Carts(checkouts),
-        completion=Completion(checkouts, settlement, settings.guest_held_units),
+        platforms=PlatformCheckouts(checkouts, Carts(checkouts)),
+        payments=Payments(checkouts, settlement, settings.guest_held_units),
         orders=orders,
         approvals=approvals,
+        conversations=Conversations(db, clock),
+        tasks=StoredTasks(db),
+        staff=Staff(db, clock, Sessions(db, clock, is_local)),
+        signing_keys=SigningKeys(db, clock),
+        housekeeping=Housekeeping(db, clock),
         worker=worker,
     )
 

@@ -1,20 +1,27 @@
-"""The shop: the one service that every interface calls."""
+"""The shop: the services that every interface calls."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from store.approvals.service import Approvals
-from store.carts import Carts
-from store.catalog.lookup import products_by_id
-from store.catalog.products import Product, Search, SearchPage
-from store.catalog.search import CatalogSearch
-from store.checkouts import Checkouts
-from store.database import Database
-from store.jobs import Worker
+from store.catalog.service import Catalog
+from store.checkout.platforms import PlatformCheckouts
+from store.checkout.service import Checkouts
+from store.conversations.service import Conversations
+from store.conversations.tasks import StoredTasks
+from store.db.database import Database
+from store.db.jobs import Worker
+from store.db.signing_keys import SigningKeys
+from store.housekeeping import Housekeeping
+from store.importing import import_catalog
+from store.importing.report import ImportReport
+from store.inventory.service import Inventory
 from store.orders.service import Orders
-from store.payments.completion import Completion
 from store.payments.provider import Provider
-from store.settings import StoreSettings
+from store.payments.service import Payments
+from store.settings.model import StoreSettings
+from store.staff.service import Staff
 
 
 @dataclass(frozen=True)
@@ -25,23 +32,33 @@ class Shop:
     is_demo: bool
     is_local: bool
     borrowed: tuple[str, ...]  # Settings that a shop on trial takes from the demo.
-    db: Database
     clock: Callable[[], float]
-    catalog: CatalogSearch
+    db: Database  # For the store and its tests only.
     provider: Provider
+    catalog: Catalog
+    inventory: Inventory
     checkouts: Checkouts
-    carts: Carts
-    completion: Completion
+    platforms: PlatformCheckouts
+    payments: Payments
     orders: Orders
     approvals: Approvals
+    conversations: Conversations
+    tasks: StoredTasks
+    staff: Staff
+    signing_keys: SigningKeys
+    housekeeping: Housekeeping
     worker: Worker
 
-    async def search(self, search: Search) -> SearchPage:
-        return await self.db.read(self.catalog.find, search, self.clock())
+    @property
+    def database_name(self) -> str:
+        return "PostgreSQL" if self.db.is_postgres else "SQLite"
 
-    async def products(self, *ids: str) -> dict[str, Product]:
-        """By product or variant id. Unknown ids are left out."""
-        return await self.db.read(products_by_id, ids, self.clock())
+    async def check_database(self) -> None:
+        await self.db.ping()
+
+    def import_catalog(self, path: Path, encoding: str) -> ImportReport:
+        """Blocks until it is done. Nobody is asked, so retiring most of the catalog is refused."""
+        return import_catalog(self.db, path, currency=self.currency, encoding=encoding)
 
     async def aclose(self) -> None:
         self.approvals.watcher.stop()

@@ -1,20 +1,18 @@
 """Testing a model's picks against the shop's records. No model has a say here."""
 
 from collections import Counter
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from google.adk.agents import BaseAgent, InvocationContext
-from google.adk.events import Event, EventActions
 from pydantic import BaseModel
 
-from agent.proposal import Goal, Item, Proposal
+from agent.replies.result import Audience
 from agent.specialists.labels import is_free_of, lists_ingredients, servings
+from agent.specialists.proposal import Goal, Item, Proposal
+from language.say import Language
 from store.basket import MAX_QUANTITY
-from store.catalog.products import Product
-from store.money import format_money
+from store.catalog.model import Product
 
-WORKSHEET = "temp:worksheet"
 MAX_ITEMS = 32  # As many as one message can add.
 
 
@@ -44,30 +42,13 @@ class Worksheet:
     wishes: list[str]  # What records cannot show.
     picks: list[Pick] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
-    best: Proposal | None = None
 
     def allows(self, product: Product) -> bool:
         return all(is_free_of(product, name) != "unmet" for name in self.excluded)
 
 
-class BasketChecker(BaseAgent):
-    """Keeps the best proposal so far, and escalates once another round could not improve it."""
-
-    look_up: Callable[..., Awaitable[dict[str, Product]]]
-    currency: str
-
-    async def _run_async_impl(self, ctx: InvocationContext) -> AsyncGenerator[Event, None]:
-        sheet: Worksheet = ctx.session.state[WORKSHEET]
-        current = await self.look_up(*{pick.product_id for pick in sheet.picks})
-        proposal, sheet.failures = check(sheet, current, self.currency)
-        if sheet.best is None or proposal.shortfall <= sheet.best.shortfall:
-            sheet.best = proposal
-        actions = EventActions(escalate=not sheet.failures)
-        yield Event(author=self.name, invocation_id=ctx.invocation_id, actions=actions)
-
-
 def check(
-    sheet: Worksheet, current: Mapping[str, Product], currency: str
+    sheet: Worksheet, current: Mapping[str, Product], to: Audience
 ) -> tuple[Proposal, list[str]]:
     """The proposal, without what cannot be sold or is ruled out, and the failures to repair."""
     kept: list[Pick] = []
@@ -83,7 +64,7 @@ def check(
     goals = []
     for number, shelf in enumerate(sheet.shelves):
         chosen = [(current[p.product_id], p.quantity) for p in kept if p.need == number]
-        goals.append(goal := _need(shelf, chosen))
+        goals.append(goal := _need(shelf, chosen, to.say))
         usable = list(filter(sheet.allows, shelf.products.values()))
         if goal.status == "unmet" and usable:
             failures.append(f"Not met: {goal.text}")
@@ -92,11 +73,17 @@ def check(
             failures += [f"{p.variants[0].id}: it has no ingredient list" for p in unlisted]
     if items:
         total = sum(item.subtotal for item in items)
-        goals += _budget(sheet, total, currency)
+        goals += _budget(sheet, total, to)
         if sheet.budget is not None and total > sheet.budget:
-            failures.append(f"Over budget by {format_money(total - sheet.budget, currency)}")
-        goals += [_exclusion(name, [current[key] for key in quantities]) for name in sheet.excluded]
-        goals += [Goal(f"{wish} (the records do not say)", "unknown") for wish in sheet.wishes]
+            failures.append(f"Over budget by {to.money(total - sheet.budget)}")
+        goals += [
+            _exclusion(name, [current[key] for key in quantities], to.say)
+            for name in sheet.excluded
+        ]
+        goals += [
+            Goal(to.say("{wish} (the records do not say)", wish=wish), "unknown")
+            for wish in sheet.wishes
+        ]
     return Proposal(items, tuple(goals)), failures
 
 
@@ -118,39 +105,45 @@ def _objection(
     return None
 
 
-def _need(shelf: Shelf, chosen: list[tuple[Product, int]]) -> Goal:
-    text = f"{shelf.packs} × {shelf.name}" if shelf.packs else shelf.name
-    text += f" for {shelf.people}" if shelf.people else ""
+def _need(shelf: Shelf, chosen: list[tuple[Product, int]], say: Language) -> Goal:
+    need = f"{shelf.packs} × {shelf.name}" if shelf.packs else shelf.name
+    need = say("{need} for {people}", need=need, people=shelf.people) if shelf.people else need
     packs = sum(quantity for _, quantity in chosen)
     serves = sum((servings(product) or 0) * quantity for product, quantity in chosen)
     if not chosen:
-        return Goal(f"{text} (nothing suitable found)", "unmet")
+        return Goal(say("{need} (nothing suitable found)", need=need), "unmet")
     if shelf.packs and packs < shelf.packs:
-        return Goal(f"{text} (only {packs})", "unmet")
+        return Goal(say("{need} (only {count})", need=need, count=packs), "unmet")
     if shelf.people and serves < shelf.people:
         if all(servings(product) for product, _ in chosen):
-            return Goal(f"{text} (serves only {serves})", "unmet")
-        return Goal(f"{text} (servings are not listed)", "unknown")
+            return Goal(say("{need} (serves only {count})", need=need, count=serves), "unmet")
+        return Goal(say("{need} (servings are not listed)", need=need), "unknown")
     if shelf.is_partial:
-        return Goal(f"{text} (the closest match only)", "unknown")
-    return Goal(text, "met")
+        return Goal(say("{need} (the closest match only)", need=need), "unknown")
+    return Goal(need, "met")
 
 
-def _budget(sheet: Worksheet, total: int, currency: str) -> Iterator[Goal]:
+def _budget(sheet: Worksheet, total: int, to: Audience) -> Iterator[Goal]:
     if sheet.budget is None:
         return
     if sheet.is_budget_quoted:
-        text = f"within {format_money(sheet.budget, currency)}, before shipping and any added tax"
+        text = to.say(
+            "within {budget}, before shipping and any added tax", budget=to.money(sheet.budget)
+        )
         yield Goal(text, "met" if total <= sheet.budget else "unmet")
     else:
-        yield Goal("within your budget (give it in figures for me to check)", "unknown")
+        yield Goal(to.say("within your budget (give it in figures for me to check)"), "unknown")
 
 
-def _exclusion(name: str, products: list[Product]) -> Goal:
-    if unlisted := [p.variants[0].title for p in products if not lists_ingredients(p)]:
-        return Goal(f"no {name} (no ingredient list for {', '.join(unlisted)})", "unknown")
+def _exclusion(name: str, products: list[Product], say: Language) -> Goal:
+    if unlisted := ", ".join(p.variants[0].title for p in products if not lists_ingredients(p)):
+        return Goal(
+            say("no {name} (no ingredient list for {titles})", name=name, titles=unlisted),
+            "unknown",
+        )
     if all(is_free_of(product, name) == "met" for product in products):
-        return Goal(f"no {name} in the listed ingredients", "met")
+        return Goal(say("no {name} in the listed ingredients", name=name), "met")
     return Goal(
-        f"no {name} (the ingredient lists do not settle it, so check the labels)", "unknown"
+        say("no {name} (the ingredient lists do not settle it, so check the labels)", name=name),
+        "unknown",
     )

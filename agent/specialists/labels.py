@@ -2,10 +2,10 @@
 
 import re
 
-from agent.proposal import GoalStatus
 from agent.specialists.ingredients import FAMILIES, OTHERS
-from store.catalog.products import Product
-from store.catalog.words import stems
+from agent.specialists.proposal import GoalStatus
+from store.catalog.model import Product
+from store.catalog.search.words import stems
 
 _COVERED = {tuple(stems(name)): set(stems(members)) for name, members in FAMILIES.items()}
 _KNOWN = set(stems(OTHERS)).union(*_COVERED.values())

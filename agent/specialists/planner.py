@@ -1,39 +1,36 @@
 """The basket planner: goals, a search for each need, then rounds of picking and checking."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
 from dataclasses import replace
 from decimal import Decimal
 
-from google.adk.agents import BaseAgent, InvocationContext, LlmAgent
-from google.adk.agents.context import Context
-from google.adk.events import Event
 from google.adk.models import BaseLlm
+from google.adk.tools import ToolContext
 from pydantic import BaseModel, Field
 
-from agent.amounts import numbers
-from agent.grounding import is_grounded
-from agent.specialists.checker import WORKSHEET, BasketChecker, Pick, Shelf, Worksheet
+from agent.replies.amounts import numbers
+from agent.replies.outcomes import NoAnswer
+from agent.replies.result import Audience, Result
+from agent.specialists.checker import Pick, Shelf, Worksheet, check
+from agent.specialists.consulting import Request, consult, model_agent, spending
 from agent.specialists.ingredients import FAMILIES
 from agent.specialists.labels import lists_ingredients, servings
-from agent.specialists.tool import Specialist, consult, typed_agent
-from agent.turn import Result, turn_of, user_text
+from agent.specialists.proposal import Proposal
+from agent.turn.events import events_of_turn, heard_in
+from agent.turn.grounding import is_grounded
+from agent.turn.state import turn_of
 from constants import ADK_HISTORY_STATE
-from protocol.envelope import Json
-from protocol.product_cards import shorten
-from store.catalog.lookup import top_categories
-from store.catalog.products import Product, Search, SearchPage
-from store.money import decimals, format_money, round_half_up
-from store.shop import Shop
+from protocol import Json
+from store.catalog.model import Product, Search
+from store.catalog.service import Catalog
+from store.money import nearest_minor
+from store.text import shorten
 
 ROUNDS = 3
 MAX_NEEDS = 12
 SEARCHED_PRODUCTS = 24
 SHOWN_VARIANTS = 120  # Shared among the needs.
 LABEL_LENGTH = 60
-
-NO_PLAN = "I could not plan a basket just now. You can still search and add items one by one."
-TOO_MANY = f"I can plan for up to {MAX_NEEDS} kinds of product at once. Please split the list."
 
 GOALS_INSTRUCTION = f"""\
 Turn the request into goals. shopper_said is their latest messages, oldest first: keep any \
@@ -71,63 +68,90 @@ class Picks(BaseModel):
     picks: list[Pick]
 
 
-class BasketPlanner(BaseAgent):
-    # It is given ways to read the catalog, and nothing else of the shop.
-    search: Callable[[Search], Awaitable[SearchPage]]
-    categories: Callable[[], Awaitable[tuple[str, ...]]]
-    currency: str
-    goal_setter: LlmAgent
-    picker: LlmAgent
-    checker: BasketChecker
+class BasketPlanner:
+    def __init__(self, catalog: Catalog, model: BaseLlm) -> None:
+        self._catalog = catalog
+        self._goal_setter = model_agent(
+            "goal_setter", model, GOALS_INSTRUCTION, output_schema=Goals
+        )
+        self._picker = model_agent("picker", model, PICKS_INSTRUCTION, output_schema=Picks)
 
-    async def _run_async_impl(self, ctx: InvocationContext) -> AsyncGenerator[Event, None]:
-        context = Context(ctx)
-        turn = turn_of(context)
+    async def plan_basket(self, tool_context: ToolContext, request: Request) -> Result:
+        """Propose a basket for an occasion, a budget or a diet, as in "snacks for eight under 40,
+        no nuts". It searches by itself and adds nothing.
+
+        Args:
+            request: All asked for so far, in the catalog's language: needs, people, budget,
+                exclusions.
+        """
+        say, session = turn_of(tool_context).audience.say, tool_context.session
         # The shopper's own words too, lest the root agent's summary drop an allergy.
-        heard = [*(words for words, _ in context.state.get(ADK_HISTORY_STATE, [])), turn.text]
-        asked = {"request": user_text(context), "shopper_said": heard}
-        brief = asked | {"categories": await self.categories()}
-        goals = await consult(self.goal_setter, ctx, brief, Goals)
-        if not (goals and 0 < len(goals.needs) <= MAX_NEEDS):
-            excuse = TOO_MANY if goals and goals.needs else NO_PLAN
-            turn.handed_back = Result(excuse, is_verbatim=True)
-            return
-        sheet = ctx.session.state[WORKSHEET] = await self._worksheet(goals, heard, context)
+        heard = [words for words, _ in session.state.get(ADK_HISTORY_STATE, [])]
+        heard.append(heard_in(events_of_turn(session)))
+        asked = {"request": request, "shopper_said": heard}
+        brief = asked | {"categories": await self._catalog.categories()}
+        with spending(tool_context, "planner", ROUNDS + 3):
+            goals = await consult(self._goal_setter, tool_context, brief, Goals)
+            if goals and len(goals.needs) > MAX_NEEDS:
+                return NoAnswer(
+                    say(
+                        "I can plan for up to {most} kinds of product at once."
+                        " Please split the list.",
+                        most=MAX_NEEDS,
+                    )
+                )
+            if goals and goals.needs:
+                sheet = await self._worksheet(goals, heard, tool_context)
+                if best := await self._best_proposal(sheet, asked, tool_context):
+                    return best
+        return NoAnswer(
+            say(
+                "I could not plan a basket just now. You can still search and add items one by one."
+            )
+        )
+
+    async def _best_proposal(
+        self, sheet: Worksheet, asked: Json, context: ToolContext
+    ) -> Proposal | None:
+        to, best = turn_of(context).audience, None
         for _ in range(ROUNDS):
             if any(shelf.products for shelf in sheet.shelves):
-                picked = await consult(self.picker, ctx, asked | self._brief(sheet), Picks)
+                picked = await consult(self._picker, context, asked | _brief(sheet, to), Picks)
                 if picked is None:
                     break
                 sheet.picks = picked.picks
-            async for verdict in self.checker.run_async(ctx):
-                yield verdict
-            if verdict.actions.escalate:
+            current = await self._catalog.products(*{pick.product_id for pick in sheet.picks})
+            proposal, sheet.failures = check(sheet, current, to)
+            if best is None or proposal.shortfall <= best.shortfall:
+                best = proposal
+            if not sheet.failures:
                 break
-        turn.handed_back = Result(
-            "" if sheet.best else NO_PLAN, proposal=sheet.best, is_verbatim=True
-        )
+        return best
 
-    async def _worksheet(self, goals: Goals, heard: list[str], context: Context) -> Worksheet:
+    async def _worksheet(self, goals: Goals, heard: list[str], context: ToolContext) -> Worksheet:
+        to = turn_of(context).audience
+
         def label(text: str) -> str:
             """These few words are all of the model's that the shopper will see."""
             short = shorten(" ".join(text.split()), LABEL_LENGTH)
-            return short if is_grounded(short, context, self.currency) else "part of your request"
+            return short if is_grounded(short, context) else to.say("part of your request")
 
-        budget = None if goals.budget is None else Decimal(str(goals.budget))
+        budget = goals.budget
         shelves = [self._shelf(need, label(need.query)) for need in goals.needs]
         return Worksheet(
             shelves=await asyncio.gather(*shelves),
             excluded=list(dict.fromkeys(filter(None, map(label, goals.exclude)))),
-            budget=None
-            if budget is None
-            else round_half_up(budget.scaleb(decimals(self.currency))),
-            is_budget_quoted=budget in numbers(" | ".join(heard)),
+            budget=None if budget is None else nearest_minor(budget, to.shop.currency),
+            is_budget_quoted=budget is not None
+            and Decimal(str(budget)) in numbers(" | ".join(heard)),
             wishes=list(dict.fromkeys(filter(None, map(label, goals.wishes)))),
         )
 
     async def _shelf(self, need: Need, name: str) -> Shelf:
         query = shorten(need.query, LABEL_LENGTH)
-        page = await self.search(Search(query, in_stock_only=True, limit=SEARCHED_PRODUCTS))
+        page = await self._catalog.search(
+            Search(query, in_stock_only=True, limit=SEARCHED_PRODUCTS)
+        )
         products = {
             variant.id: replace(product, variants=(variant,))
             for product in page.products
@@ -136,53 +160,39 @@ class BasketPlanner(BaseAgent):
         }
         return Shelf(name, need.people, need.packs, products, page.partial)
 
-    def _brief(self, sheet: Worksheet) -> Json:
-        room = SHOWN_VARIANTS // max(len(sheet.shelves), 4)
-        needs = [
-            {
-                "need": number,
-                "query": shelf.name,
-                "people": shelf.people,
-                "packs": shelf.packs,
-                "products": [
-                    self._offer(product)
-                    for product in list(filter(sheet.allows, shelf.products.values()))[:room]
-                ],
-            }
-            for number, shelf in enumerate(sheet.shelves)
-        ]
-        return {
-            "needs": needs,
-            "budget": sheet.budget and format_money(sheet.budget, self.currency),
-            "exclude": sheet.excluded,
-            "last_picks": [pick.model_dump() for pick in sheet.picks],
-            "failures": sheet.failures,
+
+def _brief(sheet: Worksheet, to: Audience) -> Json:
+    room = SHOWN_VARIANTS // max(len(sheet.shelves), 4)
+    needs = [
+        {
+            "need": number,
+            "query": shelf.name,
+            "people": shelf.people,
+            "packs": shelf.packs,
+            "products": [
+                _offer(product, to)
+                for product in list(filter(sheet.allows, shelf.products.values()))[:room]
+            ],
         }
-
-    def _offer(self, product: Product) -> Json:
-        variant = product.variants[0]
-        offer = {
-            "product_id": variant.id,
-            "title": variant.title,
-            "price": format_money(variant.price, self.currency),
-            "stock": variant.available,
-            "servings": servings(product),
-            "has_ingredient_list": lists_ingredients(product),
-        }
-        return {name: value for name, value in offer.items() if value is not None}
+        for number, shelf in enumerate(sheet.shelves)
+    ]
+    return {
+        "needs": needs,
+        "budget": sheet.budget and to.money(sheet.budget),
+        "exclude": sheet.excluded,
+        "last_picks": [pick.model_dump() for pick in sheet.picks],
+        "failures": sheet.failures,
+    }
 
 
-def basket_planner(shop: Shop, model: BaseLlm) -> Specialist:
-    planner = BasketPlanner(
-        name="plan_basket",
-        description="Propose a basket for an occasion, a budget or a diet, as in"
-        ' "snacks for eight under 40, no nuts". It searches by itself and adds nothing.',
-        search=shop.search,
-        categories=lambda: shop.db.read(top_categories),
-        currency=shop.currency,
-        goal_setter=typed_agent("goal_setter", model, GOALS_INSTRUCTION, Goals),
-        picker=typed_agent("picker", model, PICKS_INSTRUCTION, Picks),
-        checker=BasketChecker(name="basket_checker", look_up=shop.products, currency=shop.currency),
-    )
-    request = "All asked for so far, in the catalog's language: needs, people, budget, exclusions."
-    return Specialist(planner, calls=ROUNDS + 3, request=request)
+def _offer(product: Product, to: Audience) -> Json:
+    variant = product.variants[0]
+    offer = {
+        "product_id": variant.id,
+        "title": variant.title,
+        "price": to.money(variant.price),
+        "stock": variant.available,
+        "servings": servings(product),
+        "has_ingredient_list": lists_ingredients(product),
+    }
+    return {name: value for name, value in offer.items() if value is not None}

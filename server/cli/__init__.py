@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from constants import DEFAULT_PORT
-from server.cli import evaluate, keys, staff
+from server.cli import staff
 from store.errors import ShopError
 
 app = typer.Typer(
@@ -16,15 +16,18 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for more in (staff, evaluate, keys):
-    app.add_typer(more.commands)
+key_commands = typer.Typer(help="Manage the keys that sign order webhooks.", no_args_is_help=True)
+app.add_typer(staff.commands)
+app.add_typer(key_commands, name="keys")
 
 
 def main() -> None:
     try:
         app()
     except ShopError as error:
-        sys.exit(f"Error: {error}")
+        from language.errors import describe
+
+        sys.exit(f"Error: {describe(error)}")
 
 
 @app.command()
@@ -35,7 +38,7 @@ def serve(
     catalog: Annotated[Path | None, typer.Option(help="Import this file first.")] = None,
 ) -> None:
     """Serve your shop, or the demo until you have one."""
-    from server.commands.serve import serve
+    from server.cli.serve import serve
 
     serve(host, port, workers, catalog)
 
@@ -51,10 +54,10 @@ def import_(
     yes: Annotated[bool, typer.Option("--yes", help="Allow retiring most of the catalog.")] = False,
 ) -> None:
     """Import or update your catalog."""
-    from server.commands.catalog import import_file
+    from server.cli.importing import run_import
     from server.settings import Settings
 
-    import_file(Settings.load(), file, encoding, dry_run, as_json, yes)
+    run_import(Settings.load(), file, encoding=encoding, dry_run=dry_run, as_json=as_json, yes=yes)
 
 
 @app.command()
@@ -65,7 +68,7 @@ def chat(
     api_key: Annotated[str | None, typer.Option(help="For a shop that turns guests away.")] = None,
 ) -> None:
     """Shop from the terminal, over A2A."""
-    from server.commands.chat import chat
+    from server.cli.chat import chat
 
     chat(url, api_key)
 
@@ -73,7 +76,7 @@ def chat(
 @app.command()
 def init() -> None:
     """Write a commented shop.toml in this folder."""
-    from server.commands.init import init
+    from server.cli.init import init
 
     init()
 
@@ -81,7 +84,7 @@ def init() -> None:
 @app.command()
 def doctor() -> None:
     """Check the settings and every service that the shop depends on."""
-    from server.commands.doctor import doctor
+    from server.cli.doctor import doctor
 
     raise typer.Exit(0 if doctor() else 1)
 
@@ -89,6 +92,52 @@ def doctor() -> None:
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(help="The copy to create.")]) -> None:
     """Copy the SQLite database safely, even while the shop is selling."""
-    from server.commands.backup import backup
+    from server.settings import Settings
+    from store.maintenance import back_up
 
-    backup(file)
+    back_up(Settings.load(), file)
+    print(f"Saved {file}.")
+
+
+@key_commands.command("list")
+def list_keys() -> None:
+    """Show the keys in the shop's profile."""
+    from server.cli.signing_keys import show
+
+    show()
+
+
+@key_commands.command()
+def rotate(
+    revoke: Annotated[
+        bool, typer.Option("--revoke", help="Withdraw the old keys at once, as after a leak.")
+    ] = False,
+) -> None:
+    """Make a new key. The old one stays published for seven days."""
+    from server.cli.signing_keys import rotate
+
+    rotate(revoke)
+
+
+@app.command("eval")
+def evaluate(
+    model: Annotated[
+        list[str] | None, typer.Option(help="Repeat it to compare. Your own by default.")
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1, help="Times to play each scenario.")] = 1,
+    judge: Annotated[
+        list[str] | None, typer.Option(help="A model that votes on wording. Repeat it for a panel.")
+    ] = None,
+    scenarios: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, file_okay=False, help="A folder of your own scenarios to add."),
+    ] = None,
+    topic: Annotated[
+        list[str] | None, typer.Option(help="Play only this file's scenarios, such as variants.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Score models on shopping scenarios, in a throwaway shop."""
+    from server.evaluation.command import run_evaluation
+
+    run_evaluation(model or [], runs, judge or [], scenarios or [], topic or [], as_json)

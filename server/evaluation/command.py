@@ -9,10 +9,9 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from agent.models import configured_model
+from agent.models.vendors import configured_model, named_model
 from agent.settings import AgentSettings
-from agent.vendors import named_model
-from protocol.envelope import Json
+from protocol import Json
 from server.evaluation.scenario import FOLDER, load_scenarios
 from server.evaluation.scores import evaluate
 from store.errors import SetupError

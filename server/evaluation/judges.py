@@ -1,19 +1,20 @@
 """Models that vote on a criterion which the store's state cannot settle."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from google.adk.models import LlmRequest
+from google.adk.models import BaseLlm, LlmRequest
 from google.genai import types
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from agent.meter import Meter, current_meter
-from agent.models import MeteredModel, ModelUnavailable
-from agent.prompt import text_of
-from agent.specialists.tool import as_content, parse
-from protocol.envelope import Json
+from agent.models.meter import Meter, current_meter
+from agent.models.metered import ModelUnavailable
+from agent.specialists.consulting import as_text
+from agent.turn.events import text_of
+from protocol import Json
 
 INSTRUCTION = """\
 Decide whether the shop's replies in the conversation meet the criterion. Give your reason in one \
@@ -35,7 +36,7 @@ class Tally:
     reasons: list[str]
 
 
-async def judge(judges: Sequence[MeteredModel], criterion: str, transcript: list[Json]) -> Tally:
+async def judge(judges: Sequence[BaseLlm], criterion: str, transcript: list[Json]) -> Tally:
     """A verdict needs more than half of all the judges, counting those that did not answer."""
     case: Json = {"criterion": criterion, "conversation": transcript}
     votes = await asyncio.gather(*(_vote(model, case) for model in judges))
@@ -61,14 +62,15 @@ async def judge(judges: Sequence[MeteredModel], criterion: str, transcript: list
     )
 
 
-async def _vote(model: MeteredModel, case: Json) -> Vote | None:
+async def _vote(model: BaseLlm, case: Json) -> Vote | None:
     config = types.GenerateContentConfig(system_instruction=INSTRUCTION)
-    request = LlmRequest(contents=[as_content(case)], config=config)
+    asked = types.Content(role="user", parts=[types.Part(text=as_text(case))])
+    request = LlmRequest(contents=[asked], config=config)
     request.set_output_schema(Vote)
     current_meter.set(Meter())
     try:
-        return parse(
-            "".join([text_of(r) async for r in model.generate_content_async(request)]), Vote
-        )
-    except ModelUnavailable:
+        said = "".join([text_of(r) async for r in model.generate_content_async(request)])
+        # Servers that cannot enforce a schema tend to fence their JSON.
+        return Vote.model_validate_json(re.sub(r"^```\w*|```$", "", said.strip()))
+    except (ModelUnavailable, ValidationError):
         return None

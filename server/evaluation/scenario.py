@@ -11,11 +11,11 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from store.addresses import Address, Buyer
 from store.basket import Basket
-from store.catalog.words import fold
-from store.checkout import Checkout, Status
-from store.config import Section
+from store.catalog.search.words import fold
+from store.checkout.model import Checkout, Status
 from store.errors import SetupError
 from store.money import to_major
+from store.settings.loading import Section
 
 FOLDER = Path(__file__).parent
 

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 from google.adk.models import BaseLlm
 
-from agent.models import MeteredModel
+from agent.models.metered import metered
 from agent.settings import AgentLimits
-from protocol.envelope import Json
+from protocol import Json
 from server.evaluation.judges import judge
 from server.evaluation.scenario import Scenario
 from server.evaluation.stage import Play, Stage
@@ -26,7 +26,7 @@ async def evaluate(
     judges: Sequence[BaseLlm] = (),
     advance: Callable[[], None] = lambda: None,
 ) -> Json:
-    panel = [MeteredModel.of([model], limits) for model in judges]
+    panel = [metered([model], limits) for model in judges]
     scores = []
     with TemporaryDirectory(prefix="shopkeeper-eval-") as folder:
         stage = Stage(Path(folder), limits)
@@ -70,7 +70,7 @@ def _score(plays: list[tuple[Scenario, Play]]) -> Json:
     }
 
 
-async def _judged(plays: list[tuple[Scenario, Play]], panel: list[MeteredModel]) -> Json:
+async def _judged(plays: list[tuple[Scenario, Play]], panel: list[BaseLlm]) -> Json:
     if not panel:
         return {}
     tallies = [

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,27 +13,25 @@ import httpx
 from google.adk.models import BaseLlm
 from google.adk.tools import BaseTool
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource
-from sqlalchemy import Connection, func, select
 
-from agent.callbacks import CUT_SHORT, STANDING_IN
 from agent.factory import build_agent
 from agent.settings import AgentLimits
+from agent.turn.closing import cut_short, standing_in
 from constants import DEFAULT_PORT, UCP_PAYMENT_KEY
-from protocol.envelope import Json
+from language.say import ENGLISH
+from protocol import Json
 from server.app import create_app
 from server.evaluation.scenario import FOLDER, Button, Outcome, Scenario, faults
 from server.settings import Settings
 from store import open_shop
-from store.checkout import Access
-from store.conversation_tables import conversations, model_usage
+from store.checkout.model import Access
 from store.errors import SetupError
 from store.ids import digest
-from store.importing import import_catalog
-from store.opening import open_database
+from store.maintenance import import_file
+from store.orders.model import OrderSearch
 from store.payments import sandbox
-from store.settings import ApprovalService
+from store.settings.model import ApprovalService
 from store.shop import Shop
-from store.tables import orders
 
 _ADDRESS = f"http://127.0.0.1:{DEFAULT_PORT}"  # Only for links: nothing listens or connects.
 _STANDARD = {"id": "standard", "title": "Standard", "price": 5, "description": "4 days"}
@@ -88,14 +86,13 @@ class Stage:
     def __init__(self, folder: Path, limits: AgentLimits) -> None:
         self._folder, self._limits = folder, limits.model_copy(update={"daily_calls": None})
         self._stocked = folder / "shop.db"
-        with closing(open_database(self._settings(folder))) as db:
-            import_catalog(db, FOLDER / "catalog.csv", currency="USD")
+        import_file(self._settings(folder), FOLDER / "catalog.csv")
 
     async def check(self, scenarios: list[Scenario]) -> None:
         """Refuse a scenario that no model could pass, before any is paid for."""
         async with self._shop() as (_, shop):
             for scenario in scenarios:
-                known = await shop.products(*scenario.product_ids)
+                known = await shop.catalog.products(*scenario.product_ids)
                 if unknown := scenario.product_ids - {p.variants[0].id for p in known.values()}:
                     raise SetupError(
                         f'"{scenario.title}": {min(unknown)} is not in {FOLDER / "catalog.csv"}.'
@@ -124,11 +121,18 @@ class Stage:
                     transcript.append({"shopper": said, "shop": reply})
                     if trouble:
                         break
-            conversation, placed, usage = await shop.db.read(_left_behind)
-            checkout = await shop.checkouts.find(Access("conversation", conversation))
+            usage, placed = (
+                await shop.conversations.usage_today(),
+                len(await shop.orders.find(OrderSearch(), len(scenario.turns))),
+            )
+            checkout = None
+            for conversation in await shop.conversations.recent(1):
+                checkout = await shop.checkouts.find(Access("conversation", conversation.id))
         outcome = Outcome(checkout, placed, [turn["shop"] for turn in transcript])
         found = [trouble] if trouble else list(faults(scenario, outcome))
-        return Play(found, transcript, placed, seconds, *usage)
+        return Play(
+            found, transcript, placed, seconds, usage.calls, usage.input_tokens, usage.output_tokens
+        )
 
     def _settings(self, folder: Path) -> Settings:
         own: Json = {"data_dir": folder, "database_url": f"sqlite:///{folder}/shop.db"}
@@ -158,15 +162,5 @@ async def _send(http: httpx.AsyncClient, context_id: str, turn: str | Button) ->
     if "error" in answer:
         return "", f"the shop refused a turn: {answer['error']['message']}"
     text = answer["result"]["message"]["parts"][0]["text"]
-    has_failed = STANDING_IN in text or CUT_SHORT in text
+    has_failed = standing_in(ENGLISH) in text or cut_short(ENGLISH) in text
     return text, "the model failed, or ran out of time or calls" if has_failed else ""
-
-
-def _left_behind(connection: Connection) -> tuple[str, int, list[int]]:
-    counted = (model_usage.c.calls, model_usage.c.input_tokens, model_usage.c.output_tokens)
-    usage = connection.execute(select(*map(func.sum, counted))).one()
-    return (
-        connection.scalar(select(conversations.c.id)) or "",
-        connection.scalar(select(func.count()).select_from(orders)) or 0,
-        [total or 0 for total in usage],
-    )

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from store.addresses import country_code
 from store.errors import InvalidInput
 from store.money import to_major, to_minor
-from store.rates import Rates
+from store.settings.rates import Rates
 
 Form = defaultdict[str, str]
 

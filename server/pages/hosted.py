@@ -7,13 +7,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from protocol.checkout import filled
+from protocol.ucp.documents.checkout import filled
 from server.pages.forms import DETAILS, Form, read_form, whole_number
 from server.pages.rendering import PRIVATE, Pages, see_other
 from server.services import caller_of
 from store import basket
 from store.basket import Basket
-from store.checkout import Access, Checkout, Status
+from store.checkout.model import Access, Checkout, Status
 from store.errors import InvalidInput, NotFound, ShopError
 from store.ids import digest
 from store.payments.provider import OutcomeUnknown, Payment
@@ -47,7 +47,8 @@ class HostedPages:
                 return see_other(_address_of(await self._act(access, form)))
             except ShopError as refusal:
                 error = refusal
-        checkout = await self._shop.checkouts.find(access)
+        checkouts = self._shop.checkouts
+        checkout = await (checkouts.refusing(access, error) if error else checkouts.find(access))
         if checkout is None:
             return self._pages.render(
                 "missing.html", NotFound("There is no checkout at this link.")
@@ -57,9 +58,10 @@ class HostedPages:
         secret = None
         if checkout.status is Status.CHALLENGED:
             with suppress(OutcomeUnknown):
-                secret = await self._shop.completion.challenge_secret(access)
+                secret = await self._shop.payments.challenge_secret(access)
         stripe_key = self._handler.config.get("publishable_key")
-        known = filled(checkout.basket.address) | filled(checkout.basket.buyer)
+        stored = checkout.basket
+        known = filled(stored.address) | filled(stored.named_recipient) | filled(stored.buyer)
         return self._pages.render(
             "checkout.html",
             error,
@@ -73,7 +75,7 @@ class HostedPages:
         )
 
     async def _act(self, access: Access, form: Form) -> Checkout:
-        completion = self._shop.completion
+        payments = self._shop.payments
         match form["do"]:
             case "pay":
                 payment = Payment(
@@ -82,11 +84,11 @@ class HostedPages:
                     request_key=digest("page", access.key, form["nonce"]),
                     fingerprint=form["fingerprint"],
                 )
-                return await completion.complete(access, payment)
+                return await payments.complete(access, payment)
             case "refresh":
-                return await completion.refresh(access)
+                return await payments.refresh(access)
             case "withdraw":
-                return await completion.withdraw(access)
+                return await payments.withdraw(access)
             case _:
                 return await self._shop.checkouts.edit(access, partial(_edited, form=form))
 
@@ -138,7 +140,7 @@ def _edited(now: Basket, form: Form) -> Basket:
     raise InvalidInput("The form did not say what to do. Reload the page.")
 
 
-def _faults(checkout: Checkout) -> dict[str, str]:
+def _faults(checkout: Checkout) -> dict[str, ShopError]:
     """The problems that belong beside a field of the address form."""
     names = {field.name: field.name for field in DETAILS} | {"address": "street_address"}
-    return {names[p.about]: p.text for p in checkout.problems if p.about in names}
+    return {names[p.about]: p for p in checkout.problems if p.about in names}

@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from protocol.checkout import totals
-from protocol.negotiation import Terms
+from language.checkouts import standing
+from language.errors import describe
+from language.orders import event_title, headline, status_label, unpaid_notice
+from language.receipts import sums
+from language.say import ENGLISH
 from server.pages.forms import DETAILS, countries
 from server.services import Services
 from store.errors import Conflict, LimitExceeded, NotFound, ShopError
 from store.ids import new_token, reference
-from store.money import format_money, to_major
+from store.money import to_major
+from store.orders.model import OrderStatus
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -62,7 +66,7 @@ class Pages:
     def _templates(self) -> "Environment":
         from jinja2 import Environment, PackageLoader, StrictUndefined
 
-        shop, terms = self.shop, Terms(self.services.base_url)
+        shop, say = self.shop, ENGLISH
         templates = Environment(
             loader=PackageLoader("server.pages"),
             autoescape=True,
@@ -76,11 +80,19 @@ class Pages:
             look=self.services.settings.storefront,
             detail_fields=DETAILS,
             countries=countries(shop.checkouts.rates),
-            totals=lambda quote: totals(quote, terms),
+            say=say,
+            sum_rows=partial(sums, say=say),
+            standing=partial(standing, say=say),
+            headline=partial(headline, say=say),
+            status_label=partial(status_label, say=say),
+            event_title=partial(event_title, say=say),
+            unpaid_notice=partial(unpaid_notice, say),
+            order_statuses=tuple(OrderStatus),
             nonce=new_token,
         )
         templates.filters.update(
-            money=lambda amount, currency=shop.currency: format_money(amount, currency),
+            money=lambda amount, currency=shop.currency: say.money(amount, currency),
+            describe=partial(describe, say=say),
             major=to_major,
             utc=lambda seconds: datetime.fromtimestamp(seconds, UTC),
             reference=reference,

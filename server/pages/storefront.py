@@ -1,18 +1,16 @@
 """The chat page. Once loaded, it shops through the public A2A endpoint like any other client."""
 
-from sqlalchemy import Connection
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from constants import UCP_EXTENSION_URIS, UCP_PROFILE_PATH
-from protocol.capabilities import NATIVE
-from protocol.negotiation import Terms
-from protocol.product_cards import product_card
+from protocol.ucp.documents.product_cards import product_card
+from protocol.ucp.terms import Terms
+from protocol.ucp.versions import NATIVE
 from server.pages.rendering import Pages
 from server.services import caller_of
-from store.catalog.lookup import top_categories
-from store.catalog.products import Product, Search
+from store.catalog.model import Product, Search
 from store.money import decimals
 from store.shop import Shop
 
@@ -66,16 +64,16 @@ class _ShopWindow:
 
     async def look(self) -> tuple[tuple[str, ...], list[Product]]:
         if self._shop.clock() >= self._stale_at:
-            self._choice = await self._shop.db.read(self._choose)
+            self._choice = await self._choose()
             self._stale_at = self._shop.clock() + WINDOW_SECONDS
         categories, variant_ids = self._choice
-        found = await self._shop.products(*variant_ids)
+        found = await self._shop.catalog.products(*variant_ids)
         return categories, [found[key] for key in variant_ids if key in found]
 
-    def _choose(self, connection: Connection) -> tuple[tuple[str, ...], list[str]]:
-        categories, now = top_categories(connection)[:FEATURED], self._shop.clock()
+    async def _choose(self) -> tuple[tuple[str, ...], list[str]]:
+        categories = (await self._shop.catalog.categories())[:FEATURED]
         searches = [Search(categories=(name,), in_stock_only=True, limit=1) for name in categories]
         searches.append(Search(in_stock_only=True, limit=FEATURED))
-        pages = (self._shop.catalog.find(connection, search, now) for search in searches)
+        pages = [await self._shop.catalog.search(search) for search in searches]
         chosen = {product.id: product.variants[0].id for page in pages for product in page.products}
         return categories, list(chosen.values())[:FEATURED]

@@ -6,10 +6,10 @@ from urllib.parse import quote as escape
 import httpx
 from opentelemetry import metrics
 
-from store.approvals.tickets import Decision, Ticket, Verdict
-from store.jobs import TryLater
+from store.approvals.model import Decision, Ticket, Verdict
+from store.db.jobs import TryLater
 from store.money import format_money
-from store.settings import ApprovalService
+from store.settings.model import ApprovalService
 
 MAX_PROPOSAL = 10_000
 MAX_NOTE = 1000
@@ -26,7 +26,7 @@ def proposal(ticket: Ticket) -> str:
         return format_money(amount, quote.currency)
 
     text = f"Order {ticket.reference} for {money(quote.total)}. {ticket.why}\n"
-    text += f"Buyer: {basket.recipient} <{basket.buyer.email}>\n"
+    text += f"Buyer: {basket.recipient.name} <{basket.buyer.email}>\n"
     text += f"Ships to: {basket.address}\n" if quote.ships else ""
     lines = sorted(quote.lines, key=lambda line: -line.net)
     for index, line in enumerate(lines):

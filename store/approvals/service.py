@@ -4,31 +4,28 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from store import audit
-from store.approvals import tickets
+from store.approvals import repository as tickets
 from store.approvals.external import MAX_NOTE, ExternalDecider
-from store.approvals.tickets import Decision, Ticket, Verdict
+from store.approvals.model import Decision, Ticket, Verdict
+from store.approvals.review import ApprovalReview
 from store.approvals.watcher import Watcher
-from store.database import Database
+from store.checkout.model import Cause, NotCharged
+from store.db import audit
+from store.db.database import Database
+from store.db.jobs import Job, TryLater
 from store.errors import Conflict, InvalidInput, NotFound
-from store.jobs import Job, TryLater
 from store.payments import ledger
-from store.payments.attempts import Attempt, State
+from store.payments.model import Attempt, State
 from store.payments.settlement import Settlement
-from store.quote import Notice
 
 _EXPIRY = Decision(Verdict.EXPIRED, audit.SHOP)
-_ENDINGS = {
-    Verdict.REJECTED: "The shop did not approve this order.",
-    Verdict.CHANGES_REQUESTED: "The shop asks for changes before it can approve this order.",
-    Verdict.EXPIRED: "The shop did not approve this order in time.",
-}
 
 
 @dataclass(frozen=True)
 class Approvals:
     db: Database
     settlement: Settlement
+    review: ApprovalReview
     external: ExternalDecider | None
     watcher: Watcher
     wait_seconds: float  # How long a blocking call waits for a decision.
@@ -94,14 +91,13 @@ class Approvals:
             return attempt, None
         if books.clock() >= ticket.expires_at:
             decision = _EXPIRY
-        tickets.close(connection, attempt, decision, books.clock())
+        self.review.close(connection, attempt, decision)
         if decision.verdict is Verdict.APPROVED:
             return books.place_order(connection, record, attempt), decision
         reopens = decision.verdict is Verdict.CHANGES_REQUESTED
         # A reason for rejecting may be a suspicion of fraud, which stays with staff.
         note = (decision.reason, decision.next_action) if reopens else ()
-        said = (_ENDINGS[decision.verdict], "Nothing was charged.", *note)
-        ending = Notice(f"approval_{decision.verdict}", " ".join(filter(None, said)))
+        ending = NotCharged(Cause(f"approval_{decision.verdict}"), " ".join(filter(None, note)))
         attempt = replace(attempt, ending=ending, cancels_checkout=not reopens)
         if reopens:
             # The same order must not go straight back to staff on a second click.

@@ -1,4 +1,4 @@
-"""Waiting for decisions. However many wait, one task asks the database one question."""
+"""Waiting for decisions. One task polls the database for all who wait."""
 
 import asyncio
 import logging
@@ -6,10 +6,10 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, select
 
-from store.checkout import Status
-from store.database import Database
-from store.payments.attempts import State
-from store.tables import attempts
+from store.checkout.model import Status
+from store.db.database import Database
+from store.payments.model import State
+from store.payments.tables import attempts
 
 log = logging.getLogger(__name__)
 

@@ -17,8 +17,8 @@ from sqlalchemy import (
     text,
 )
 
-from store.catalog.fulltext import FullTextIndex
-from store.database import metadata
+from store.catalog.search.fulltext import FullTextIndex
+from store.db.database import metadata
 
 # Product numbers start at slot * SLOT_SIZE, so a number alone names a row.
 SLOT_SIZE = 2**30

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from store.rates import Rates
+from store.settings.rates import Rates
 
 FOLDER = Path(__file__).parent
 NAME = "Corner Pantry"

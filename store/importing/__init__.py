@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from store.database import Database
+from store.db.database import Database
 from store.importing.report import ImportReport, Progress
 
 __all__ = ["ImportReport", "import_catalog", "refuse"]

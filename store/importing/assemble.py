@@ -7,7 +7,7 @@ from itertools import chain, islice, takewhile
 from typing import NamedTuple
 from zlib import crc32
 
-from store.catalog.products import NO_TAX, STANDARD_TAX
+from store.catalog.model import NO_TAX, STANDARD_TAX
 from store.errors import InvalidInput
 from store.importing import values
 from store.importing.entry import Entry

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from hashlib import blake2s
 
-from store.catalog.words import fold
+from store.catalog.search.words import fold
 from store.importing.entry import Options
 
 MAX_SLUG = 60

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from functools import lru_cache
 
-from store.catalog.stock import MAX_STOCK
 from store.errors import InvalidInput
+from store.inventory.repository import MAX_STOCK
 from store.money import decimals, is_currency, round_half_up, to_minor
 
 MAX_GRAMS = 10**9

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
-from store.catalog.lookup import catalog_currency
+from store.catalog.repository import catalog_currency
 from store.catalog.tables import live_slot, variants
-from store.database import Database
+from store.db.database import Database
 from store.errors import Conflict, InvalidInput, SetupError
 from store.importing.assemble import Assembled, Assembler
 from store.importing.numbers import NumberStyle

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from store.catalog.words import fold
+from store.catalog.search.words import fold
 from store.importing.entry import Entry
 from store.importing.ids import fingerprint
 from store.importing.values import plain

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, Table, delete, func, insert, select, update
 
-from store.catalog.stock import adopt_new_figures
+from store.catalog.search.terms import product_terms
 from store.catalog.tables import (
     SLOT_SIZE,
     catalog,
@@ -18,10 +18,10 @@ from store.catalog.tables import (
     variants,
     vocabularies,
 )
-from store.catalog.terms import product_terms
-from store.database import Database
+from store.db.database import Database
 from store.errors import Conflict
 from store.importing.assemble import Assembled, VariantRow
+from store.inventory.repository import adopt_new_figures
 
 MAX_VOCABULARY = 200_000
 TOP_CATEGORIES = 12

@@ -1,75 +1,88 @@
-"""Who must hear of a change to an order. Their jobs are added in the change's own transaction."""
+"""Recording an order's events. Its subscribers' jobs are added in the same transaction."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from store import jobs, tables
-from store.orders import book
-from store.orders.order import Order
-
-EMAIL = "confirmation_email"
-PLATFORM_WEBHOOK = "platform_webhook"
-MERCHANT_WEBHOOK = "merchant_webhook"
+from store.checkout.model import OrderKeys
+from store.db import jobs
+from store.db.jobs import Job
+from store.ids import digest, new_token
+from store.orders import repository
+from store.orders.events import OrderEvent, Paid, PaymentFailed, Placed
+from store.orders.model import Order
+from store.orders.subscribers import Subscribers
+from store.payments.model import Attempt
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
-    """Holds the order as it then was, so that every retry says the same."""
+class Announcement:
+    """A job's payload. It holds the order as it then was, so that every retry says the same."""
 
-    name: str
-    at: float
+    number: int  # Rises with each event of one order.
+    event: OrderEvent
     order: Order
 
+    @property
+    def id(self) -> str:
+        return f"event_{digest(self.order.id, self.number)}"
 
-_JSON = TypeAdapter(Event)
+
+_JSON = TypeAdapter(Announcement)
+
+
+def announcement_in(job: Job) -> Announcement:
+    return _JSON.validate_json(job.payload)
+
+
+def job_keys(order_id: str, count: int) -> list[str]:
+    """The keys of the jobs for an order's first `count` events."""
+    return [f"{order_id}.{number}" if number else order_id for number in range(count)]
 
 
 @dataclass(frozen=True)
 class Outbox:
-    # Anyone can place a test order in any name, so a public shop mails none of them.
-    mails_test_orders: bool = False
-    has_merchant_webhook: bool = False
+    subscribers: Subscribers
+    clock: Callable[[], float]
 
-    def add(self, connection: Connection, order: Order) -> None:
-        """Record a new order."""
-        book.add(connection, order)
-        self._announce(connection, Event("order_placed", order.created_at, order))
+    def place(self, connection: Connection, attempt: Attempt, owner: str) -> OrderKeys:
+        purchase = attempt.purchase
+        order = Order(
+            id=attempt.order_id,
+            token=new_token(),
+            is_test=attempt.is_test,
+            checkout_id=attempt.checkout_id,
+            attempt_id=attempt.id,
+            owner=owner,
+            quote=purchase.quote,
+            buyer=purchase.buyer,
+            consent=purchase.basket.consent,
+            recipient=purchase.recipient,
+            delivery=purchase.delivery,
+            events=(Placed(self.clock()),),
+            subscriber=attempt.subscriber,
+        )
+        repository.add(connection, order)
+        self._announce(connection, order, 0)
+        return order.keys
 
-    def save(self, connection: Connection, order: Order, event_name: str, now: float) -> Order:
-        """Record a change. The caller holds the order's lock."""
-        order = replace(order, revision=order.revision + 1)
-        book.save(connection, order)
-        self._announce(connection, Event(event_name, now, order))
-        return order
+    def record_capture(self, connection: Connection, order_id: str, is_paid: bool) -> None:
+        order = repository.get(connection, "id", order_id, lock=True)
+        self.record(connection, order, (Paid if is_paid else PaymentFailed)(self.clock()))
 
-    def _announce(self, connection: Connection, event: Event) -> None:
-        order = event.order
-        wanted = {
-            EMAIL: order.revision == 0 and (self.mails_test_orders or not order.is_test),
-            PLATFORM_WEBHOOK: order.subscriber is not None,
-            MERCHANT_WEBHOOK: self.has_merchant_webhook and not order.is_test,
-        }
-        if kinds := [kind for kind, is_wanted in wanted.items() if is_wanted]:
-            key, payload = job_keys(order)[-1], _JSON.dump_json(event).decode()
+    def record(self, connection: Connection, order: Order, *events: OrderEvent) -> Order:
+        """The caller holds the order's lock. Events that happen together are announced once."""
+        changed = replace(order, events=(*order.events, *events))
+        repository.save(connection, changed)
+        self._announce(connection, changed, len(order.events))
+        return changed
+
+    def _announce(self, connection: Connection, order: Order, number: int) -> None:
+        event = order.events[number]
+        if kinds := [kind for kind, wants in self.subscribers.items() if wants(order, event)]:
+            key = job_keys(order.id, number + 1)[-1]
+            payload = _JSON.dump_json(Announcement(number, event, order)).decode()
             for kind in kinds:
                 jobs.add(connection, kind, key, event.at, payload)
-
-
-def event_of(job: jobs.Job) -> Event:
-    return _JSON.validate_json(job.payload)
-
-
-def job_keys(order: Order) -> list[str]:
-    """One for each of the order's events so far."""
-    return [order.id, *(f"{order.id}.{number}" for number in range(1, order.revision + 1))]
-
-
-def earlier_delivery(connection: Connection, kind: str, order: Order) -> jobs.Job | None:
-    """An older event that is still on its way, and that a newer one must not overtake."""
-    columns = tables.jobs.c
-    is_earlier = (columns.kind == kind) & columns.key.in_(job_keys(order)[:-1])
-    waiting = select(tables.jobs).where(is_earlier, columns.due_at.is_not(None))
-    row = connection.execute(waiting.order_by(columns.due_at).limit(1)).mappings().first()
-    return jobs.Job(**row) if row else None

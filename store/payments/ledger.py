@@ -6,21 +6,17 @@ the step does nothing, so any of them can be repeated or raced safely.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from sqlalchemy import Connection
 
-from store import audit, discount_uses, jobs, records
-from store.approvals import tickets
-from store.approvals.rules import ApprovalRules
-from store.catalog import stock
-from store.checkout import OrderKeys, Record, Status
-from store.checkouts import LIFETIME_SECONDS
-from store.ids import new_token
-from store.orders import book
-from store.orders.order import Order
-from store.orders.outbox import Outbox
-from store.payments import attempts
-from store.payments.attempts import (
+from store.checkout import repository as records
+from store.checkout.model import NotCharged, OrderKeys, Record, Status
+from store.checkout.service import LIFETIME_SECONDS
+from store.db import audit, jobs
+from store.inventory import repository as stock
+from store.payments import repository as attempts
+from store.payments.model import (
     RECHECK_SECONDS,
     SETTLE,
     TAKEOVER_SECONDS,
@@ -28,21 +24,37 @@ from store.payments.attempts import (
     Attempt,
     State,
 )
-from store.quote import Notice
+from store.pricing import repository as discount_uses
+
+
+class OrderBook(Protocol):
+    """Where a payment becomes an order, in the ledger's own transaction."""
+
+    def place(self, connection: Connection, attempt: Attempt, owner: str) -> OrderKeys: ...
+
+    def record_capture(self, connection: Connection, order_id: str, is_paid: bool) -> None: ...
+
+
+class Review(Protocol):
+    """Where an authorized payment may have to wait for a person."""
+
+    def open_if_needed(self, connection: Connection, attempt: Attempt) -> bool: ...
+
+    def withdraw(self, connection: Connection, attempt: Attempt) -> None: ...
 
 
 @dataclass(frozen=True)
 class Ledger:
-    approval: ApprovalRules
+    orders: OrderBook
+    review: Review
     clock: Callable[[], float]
-    outbox: Outbox
 
     def begin(
         self, connection: Connection, record: Record, attempt: Attempt, request_key: str | None
     ) -> None:
         """Freeze the checkout and reserve what it needs."""
         quote = attempt.purchase.quote
-        attempt = replace(attempt, reserved=stock.hold(connection, record.basket.quantities))
+        attempt = replace(attempt, reserved=stock.hold(connection, quote.quantities))
         discount_uses.take(connection, quote)
         frozen = replace(record, status=Status.PAYING, frozen=quote, attempt_id=attempt.id)
         records.save(connection, replace(frozen, outcome=None))
@@ -71,8 +83,7 @@ class Ledger:
         record, attempt = lock(connection, attempt)
         if attempt.state not in UNDECIDED:
             return attempt
-        if why := self.approval.why(attempt.purchase.quote):
-            tickets.open_for(connection, attempt, why, self.clock(), self.approval.lifetime)
+        if self.review.open_if_needed(connection, attempt):
             jobs.remove(connection, SETTLE, attempt.id)
             waiting = replace(record, status=Status.IN_REVIEW)
             return self._move(connection, waiting, replace(attempt, state=State.IN_REVIEW))
@@ -80,20 +91,8 @@ class Ledger:
 
     def place_order(self, connection: Connection, record: Record, attempt: Attempt) -> Attempt:
         """The caller holds the lock."""
-        keys = OrderKeys(attempt.order_id, new_token(), attempt.is_test)
         stock.sell(connection, attempt.reserved)
-        order = Order(
-            id=keys.id,
-            token=keys.token,
-            is_test=keys.is_test,
-            checkout_id=record.id,
-            attempt_id=attempt.id,
-            owner=record.owner,
-            purchase=attempt.purchase,
-            created_at=self.clock(),
-            subscriber=attempt.subscriber,
-        )
-        self.outbox.add(connection, order)
+        keys = self.orders.place(connection, attempt, record.owner)
         done = replace(record, status=Status.COMPLETED, order=keys)
         return self._move(connection, done, replace(attempt, state=State.ORDERED, client=None))
 
@@ -102,15 +101,10 @@ class Ledger:
         if attempt.state is not State.ORDERED:
             return attempt
         jobs.remove(connection, SETTLE, attempt.id)
-        if state is State.CAPTURE_FAILED:
-            # The merchant's own system has the order by now, and must not ship it.
-            order = book.get(connection, "id", attempt.order_id, lock=True)
-            self.outbox.save(
-                connection, replace(order, is_unpaid=True), "payment_failed", self.clock()
-            )
+        self.orders.record_capture(connection, attempt.order_id, state is State.CAPTURED)
         return self._move(connection, None, replace(attempt, state=state))
 
-    def abandon(self, connection: Connection, attempt: Attempt, ending: Notice) -> Attempt:
+    def abandon(self, connection: Connection, attempt: Attempt, ending: NotCharged) -> Attempt:
         """Rule out an order before the provider is asked to void."""
         record, attempt = lock(connection, attempt)
         if attempt.state not in UNDECIDED:
@@ -123,7 +117,9 @@ class Ledger:
         paying = replace(record, status=Status.PAYING)
         return self._move(connection, paying, replace(attempt, state=State.VOIDING))
 
-    def closed(self, connection: Connection, attempt: Attempt, declined: Notice | None) -> Attempt:
+    def closed(
+        self, connection: Connection, attempt: Attempt, declined: NotCharged | None
+    ) -> Attempt:
         """The provider has declined, or has confirmed the void: only now is anything freed."""
         record, attempt = lock(connection, attempt)
         if attempt.state not in (State.AUTHORIZING, State.VOIDING):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol
 
-from store.jobs import TryLater
+from store.checkout.model import Cause
+from store.db.jobs import TryLater
 
 
 class Funds(Enum):
@@ -20,7 +21,7 @@ class Funds(Enum):
 @dataclass(frozen=True, slots=True)
 class Outcome:
     funds: Funds
-    reason: str = ""  # Why it is unpaid, in words for the shopper.
+    cause: Cause = Cause.FAILED  # Why it is unpaid.
     challenge_secret: str | None = field(default=None, repr=False)  # For the provider's script.
 
 
@@ -61,7 +62,7 @@ class Provider(Protocol):
         """Read the token without calling the provider, or raise PaymentRefused."""
 
     async def prepare(self, amount: int, currency: str, label: str, key: str) -> str:
-        """Register a payment that cannot move money yet, and return the provider's id for it."""
+        """Register a payment that cannot move money yet, and return its id or raise NotCharged."""
 
     async def authorize(self, payment_id: str, credential: str, key: str) -> Outcome: ...
 

@@ -1,6 +1,7 @@
 """A provider for trying the shop out. It moves no money and remembers nothing."""
 
-from store.errors import PaymentRefused
+from store.checkout.model import Cause
+from store.payments.errors import NotATestToken
 from store.payments.provider import Funds, Handler, Outcome, Payment
 
 HANDLER_ID = "example_payment_provider"
@@ -26,7 +27,7 @@ class Sandbox:
             return APPROVED_TOKEN
         if payment.token in (APPROVED_TOKEN, DECLINED_TOKEN):
             return payment.token
-        raise PaymentRefused(f"This shop takes test payments only. {self.handlers[0].description}")
+        raise NotATestToken((APPROVED_TOKEN, "mock_token_*", DECLINED_TOKEN))
 
     async def prepare(self, amount: int, currency: str, label: str, key: str) -> str:
         return f"sandbox_{label}"
@@ -34,7 +35,7 @@ class Sandbox:
     async def authorize(self, payment_id: str, credential: str, key: str) -> Outcome:
         if credential == APPROVED_TOKEN:
             return Outcome(Funds.AUTHORIZED)
-        return Outcome(Funds.UNPAID, "The card was declined.")
+        return Outcome(Funds.UNPAID, Cause.DECLINED)
 
     async def look_up(self, payment_id: str) -> Outcome:
         # Asked only about an authorization that was cut short, which left nothing behind.

@@ -5,24 +5,19 @@ from dataclasses import dataclass
 
 from opentelemetry import metrics
 
-from store.database import Database
+from store.checkout.model import NotCharged
+from store.db.database import Database
+from store.db.jobs import GiveUp, Job
 from store.errors import PaymentRefused
-from store.jobs import GiveUp, Job
-from store.payments import attempts
-from store.payments.attempts import RECHECK_SECONDS, UNDECIDED, Attempt, State
+from store.payments import repository as attempts
 from store.payments.ledger import Ledger
+from store.payments.model import RECHECK_SECONDS, UNDECIDED, Attempt, State
 from store.payments.provider import Funds, Outcome, OutcomeUnknown, Provider
 from store.payments.sandbox import Sandbox
-from store.quote import Notice
 
 CHALLENGE_SECONDS = 15 * 60
 
 _ended = metrics.get_meter("shopkeeper").create_counter("shopkeeper.payments.ended")
-
-
-def not_charged(reason: str = "") -> Notice:
-    reason = reason or "The payment did not go through."
-    return Notice(PaymentRefused.code, f"{reason} Nothing was charged.")
 
 
 @dataclass(frozen=True)
@@ -40,10 +35,11 @@ class Settlement:
             provider_id = await self.provider.prepare(
                 quote.total, quote.currency, attempt.reference, attempt.key("prepare")
             )
-        except (OutcomeUnknown, PaymentRefused) as error:
+        except (OutcomeUnknown, NotCharged) as error:
             # The provider never saw the credential, so no money can have moved.
-            reason = str(error) if isinstance(error, PaymentRefused) else ""
-            return await self._close(attempt, not_charged(reason))
+            return await self._close(
+                attempt, error if isinstance(error, NotCharged) else NotCharged()
+            )
         attempt = await self.db.write(self.ledger.prepared, attempt, provider_id)
         if attempt.state is not State.AUTHORIZING:
             return attempt
@@ -54,7 +50,7 @@ class Settlement:
         except OutcomeUnknown:
             return await self.db.write(self.ledger.undecided, attempt, State.UNKNOWN)
         if outcome.funds is Funds.UNPAID:
-            return await self._close(attempt, not_charged(outcome.reason))
+            return await self._close(attempt, NotCharged(outcome.cause))
         attempt = await self._record(attempt, outcome)
         return attempt if attempt.state in UNDECIDED else await self.try_to_advance(attempt)
 
@@ -98,9 +94,7 @@ class Settlement:
                 return await self.db.write(self.ledger.undecided, attempt, State.CHALLENGED)
             case _:
                 # Unpaid now is not unpaid for good: a delayed authorization could still land.
-                return await self.db.write(
-                    self.ledger.abandon, attempt, not_charged(outcome.reason)
-                )
+                return await self.db.write(self.ledger.abandon, attempt, NotCharged(outcome.cause))
 
     async def _capture(self, attempt: Attempt, failures: int) -> Attempt:
         funds = Funds.CAPTURED
@@ -132,6 +126,6 @@ class Settlement:
                 raise OutcomeUnknown("The provider has not canceled the payment yet.")
         return await self._close(attempt, None)
 
-    async def _close(self, attempt: Attempt, declined: Notice | None) -> Attempt:
+    async def _close(self, attempt: Attempt, declined: NotCharged | None) -> Attempt:
         _ended.add(1, {"state": State.CLOSED.value})
         return await self.db.write(self.ledger.closed, attempt, declined)

@@ -8,9 +8,11 @@ from typing import Any, cast
 
 import stripe
 
+from store.checkout.model import Cause, NotCharged
 from store.errors import PaymentRefused, SetupError
+from store.payments.errors import WrongCredential
 from store.payments.provider import Funds, Handler, Outcome, OutcomeUnknown, Payment
-from store.settings import PaymentSettings
+from store.settings.model import PaymentSettings
 
 log = logging.getLogger(__name__)
 
@@ -28,13 +30,12 @@ _FUNDS = {
     "succeeded": Funds.CAPTURED,
     "canceled": Funds.CANCELED,
 }
-# Stripe's own messages can quote the credential, so shoppers get ours.
-_REASONS = {
-    "amount_too_small": "The total is below the smallest amount that can be charged to a card.",
-    "amount_too_large": "The total is above the largest amount that can be charged to a card.",
-    "expired_card": "The card has expired.",
-    "incorrect_cvc": "The card's security code is wrong.",
-    "payment_intent_authentication_failure": "The bank could not confirm the payment.",
+_CAUSES = {
+    "amount_too_small": Cause.AMOUNT_TOO_SMALL,
+    "amount_too_large": Cause.AMOUNT_TOO_LARGE,
+    "expired_card": Cause.CARD_EXPIRED,
+    "incorrect_cvc": Cause.WRONG_SECURITY_CODE,
+    "payment_intent_authentication_failure": Cause.BANK_DID_NOT_CONFIRM,
 }
 
 
@@ -60,11 +61,11 @@ class Stripe:
 
     def credential(self, payment: Payment) -> str:
         if payment.handler_id == CARD_HANDLER:
-            token, pattern, wanted = payment.token, r"pm_\w+", "a Stripe PaymentMethod id"
+            token, pattern, kind = payment.token, r"pm_\w+", "PaymentMethod id"
         else:
-            token, pattern, wanted = _gateway_token(payment.token), r"tok_\w+", "a Stripe token"
+            token, pattern, kind = _gateway_token(payment.token), r"tok_\w+", "token"
         if not re.fullmatch(pattern, token):
-            raise PaymentRefused(f"The credential for {payment.handler_id} must be {wanted}.")
+            raise WrongCredential(payment.handler_id, "Stripe", kind)
         return token
 
     async def prepare(self, amount: int, currency: str, label: str, key: str) -> str:
@@ -81,8 +82,8 @@ class Stripe:
                 {"idempotency_key": key},
             )
         except stripe.StripeError as error:
-            if error.code in _REASONS:
-                raise PaymentRefused(_REASONS[error.code]) from None
+            if error.code in _CAUSES:
+                raise NotCharged(_CAUSES[error.code]) from None
             raise _unknown(error) from None
         return intent.id
 
@@ -98,12 +99,12 @@ class Stripe:
                 await intents.confirm_async(payment_id, typed, {"idempotency_key": key})
             )
         except stripe.CardError as error:
-            return Outcome(Funds.UNPAID, _reason(error.code))
+            return Outcome(Funds.UNPAID, _cause(error.code))
         except stripe.InvalidRequestError as error:
             # This may answer a retry whose first try went through, so ask what is true.
             log.warning("%s", _describe(error))
             outcome = await self.look_up(payment_id)
-            unusable = Outcome(Funds.UNPAID, "The payment credential cannot be used.")
+            unusable = Outcome(Funds.UNPAID, Cause.UNUSABLE_CREDENTIAL)
             return unusable if outcome.funds is Funds.UNPAID else outcome
         except stripe.StripeError as error:
             raise _unknown(error) from None
@@ -175,14 +176,15 @@ def _outcome(intent: stripe.PaymentIntent) -> Outcome:
     if funds is Funds.CHALLENGED:
         return Outcome(funds, challenge_secret=intent.client_secret)
     error = intent.last_payment_error
-    return Outcome(funds, _reason(error.code) if error else "")
+    return Outcome(funds, _cause(error.code) if error else Cause.FAILED)
 
 
-def _reason(code: str | None) -> str:
-    return _REASONS.get(code or "", "The card was declined.")
+def _cause(code: str | None) -> Cause:
+    return _CAUSES.get(code or "", Cause.DECLINED)
 
 
 def _describe(error: stripe.StripeError) -> str:
+    """Never Stripe's own message, which can quote the credential."""
     facts = (type(error).__name__, error.http_status, error.code, error.request_id)
     return f"Stripe: {' '.join(str(fact) for fact in facts if fact)}"
 

@@ -7,7 +7,7 @@ import secrets
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from store import audit
+from store.db import audit
 from store.errors import Conflict, InvalidInput, NotFound
 from store.staff.tables import accounts, sessions
 

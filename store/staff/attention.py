@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from store import audit, jobs
-from store.approvals.tickets import Verdict
+from store.approvals.model import Verdict
+from store.approvals.tables import tickets
+from store.db import audit, jobs
+from store.db.jobs import Job
 from store.errors import NotFound
 from store.ids import digest, reference
-from store.jobs import Job
-from store.orders import book
-from store.orders.order import OrderStatus, RefundState
+from store.orders import repository as book
+from store.orders.model import OrderStatus, RefundState
 from store.orders.service import REFUND
-from store.payments import attempts
-from store.payments.attempts import SETTLE, Attempt, State
-from store.tables import attempts as attempts_table
-from store.tables import orders, tickets
+from store.orders.tables import orders
+from store.payments import repository as attempts
+from store.payments.model import SETTLE, Attempt, State
+from store.payments.tables import attempts as attempts_table
 
 LONG_UNKNOWN_SECONDS = 600
 MOST = 50
@@ -53,7 +54,6 @@ def counts(connection: Connection, now: float) -> dict[str, int]:
 
 
 def resolve(connection: Connection, trouble_id: str, staff: str, now: float) -> str:
-    """Run a job again, or dismiss a refused refund. Returns which of the two it did."""
     for job in jobs.troubled(connection):
         if _id_of(job) == trouble_id:
             trouble = _trouble(connection, job)

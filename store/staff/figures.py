@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Double, bindparam, func, select
 
-from store.conversation_tables import DAY, day_of, model_usage
-from store.tables import checkouts, orders
+from store.checkout.tables import checkouts
+from store.conversations.tables import DAY, day_of, model_usage
+from store.orders.tables import orders
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,15 @@
 """Signing in and out. Only hashes of tokens are stored, so a backup opens no session."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, text
 
-from store import audit
+from store.db import audit
+from store.db.database import Database
 from store.errors import InvalidInput, LimitExceeded
 from store.ids import digest, new_token
-from store.shop import Shop
 from store.staff import accounts
 from store.staff.tables import sessions, sign_in_tries
 
@@ -28,12 +29,14 @@ _COUNT_TRY = text(
 
 @dataclass(frozen=True)
 class Sessions:
-    shop: Shop
+    db: Database
+    clock: Callable[[], float]
+    is_local: bool
 
     async def name_of(self, token: str) -> str | None:
-        live = {"key": digest("session", token), "now": self.shop.clock()}
-        name: str | None = await self.shop.db.read(lambda db: db.scalar(_NAME, live))
-        return None if name == LOCAL and not self.shop.is_local else name
+        live = {"key": digest("session", token), "now": self.clock()}
+        name: str | None = await self.db.read(lambda db: db.scalar(_NAME, live))
+        return None if name == LOCAL and not self.is_local else name
 
     async def sign_in(self, name: str, password: str, client: str | None) -> str:
         """Returns the new session's token."""
@@ -44,7 +47,7 @@ class Sessions:
             digest("name", name): TRIES_FOR_NAME,
             digest("pair", name, client): TRIES_FOR_PAIR,
         }
-        stored = await self.shop.db.write(self._count_try, name, limits)
+        stored = await self.db.write(self._count_try, name, limits)
         is_right = await asyncio.to_thread(
             accounts.is_password, password, stored or accounts.NO_PASSWORD
         )
@@ -59,37 +62,34 @@ class Sessions:
                 connection.execute(uncount.where(sign_in_tries.c.key == key))
             return self._begin(connection, name)
 
-        if token := await self.shop.db.write(finish):
+        if token := await self.db.write(finish):
             return token
         raise InvalidInput("That name and password do not match.")
 
     def new_link(self) -> str:
         """A token that signs in once, in local mode only."""
-        with self.shop.db.transaction() as connection:
+        with self.db.transaction() as connection:
             return self._add(connection, "link", LOCAL)
 
     async def follow_link(self, token: str) -> str:
         def use(connection: Connection) -> str:
-            live = {"key": digest("link", token), "now": self.shop.clock()}
-            if (
-                self.shop.is_local
-                and connection.execute(delete(sessions).where(_LIVE), live).rowcount
-            ):
+            live = {"key": digest("link", token), "now": self.clock()}
+            if self.is_local and connection.execute(delete(sessions).where(_LIVE), live).rowcount:
                 return self._begin(connection, LOCAL)
             raise InvalidInput("That link was used or has expired. Restart the shop for a new one.")
 
-        return await self.shop.db.write(use)
+        return await self.db.write(use)
 
     async def sign_out(self, token: str, name: str) -> None:
         def end(connection: Connection) -> None:
             connection.execute(delete(sessions).where(sessions.c.id == digest("session", token)))
             self._audit(connection, name, "signed_out")
 
-        await self.shop.db.write(end)
+        await self.db.write(end)
 
     def _count_try(self, connection: Connection, name: str, limits: dict[str, int]) -> str | None:
         """Counted before the check, so that guesses sent together cannot pass the limit."""
-        now = self.shop.clock()
+        now = self.clock()
         connection.execute(delete(sign_in_tries).where(sign_in_tries.c.expires_at <= now))
         for key, most in limits.items():
             row = {"key": key, "until": now + WINDOW_MINUTES * 60}
@@ -102,7 +102,7 @@ class Sessions:
         return self._add(connection, "session", name)
 
     def _add(self, connection: Connection, kind: str, name: str) -> str:
-        now, token = self.shop.clock(), new_token()
+        now, token = self.clock(), new_token()
         connection.execute(delete(sessions).where(sessions.c.expires_at <= now))
         row = {"id": digest(kind, token), "name": name, "expires_at": now + LIFETIME_SECONDS}
         connection.execute(insert(sessions), row)
@@ -110,4 +110,4 @@ class Sessions:
 
     def _audit(self, connection: Connection, name: str, action: str) -> None:
         actor = accounts.actor(name)
-        audit.record(connection, self.shop.clock(), actor, action, actor)
+        audit.record(connection, self.clock(), actor, action, actor)

@@ -1,9 +1,8 @@
 """Staff accounts and their sessions."""
 
-from sqlalchemy import Column, Double, Index, Integer, Table, Text
+from sqlalchemy import Column, Double, Integer, Table, Text
 
-from store.database import metadata
-from store.tables import orders
+from store.db.database import metadata
 
 accounts = Table(
     "staff_accounts",
@@ -26,10 +25,4 @@ sign_in_tries = Table(
     Column("key", Text, primary_key=True),
     Column("tries", Integer, nullable=False),
     Column("expires_at", Double, nullable=False, index=True),
-)
-
-# Searches and sales figures read this alone, and never the orders' large documents.
-Index(
-    "orders_for_staff",
-    *orders.c["created_at", "reference", "status", "is_test", "total", "refunded", "buyer"],
 )

@@ -5,7 +5,7 @@ import pytest
 from server.evaluation.scenario import FOLDER
 from store.importing import import_catalog
 from store.opening import open_database
-from store.settings import StoreSettings
+from store.settings.model import StoreSettings
 
 
 @pytest.fixture

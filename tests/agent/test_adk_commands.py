@@ -8,7 +8,7 @@ from google.adk.runners import InMemoryRunner
 from google.genai import types
 
 from agent.factory import build_agent
-from agent.offline import OfflineModel
+from agent.models.offline import OfflineModel
 from agent.settings import AgentSettings
 from tests.agent.test_offline import SHIP
 

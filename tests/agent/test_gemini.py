@@ -2,12 +2,8 @@
 
 import aiohttp
 import pytest
-from aiohttp import web
-from google.adk.models import Gemini, LlmRequest
-from google.genai import Client, types
 
-from agent.gemini import DirectGemini
-from agent.models import configured_model
+from agent.models.vendors import configured_model
 from agent.settings import AgentSettings
 from bench.journey import Conversation, serve_profile
 from bench.model_standin import StandIn
@@ -51,40 +47,6 @@ async def test_any_model_id_streams_and_survives_a_rate_limit(open_a_shop, stand
 
     assert last.items == {"pot": 2}
     assert standin.calls == 3
-
-
-@pytest.mark.parametrize("is_vertex", [False, True])
-@pytest.mark.parametrize("extra", [[], [types.Part.from_bytes(data=b"x", mime_type="image/png")]])
-async def test_the_direct_request_is_the_one_that_google_genai_would_send(is_vertex, extra):
-    bodies = []
-
-    async def answer(request):
-        bodies.append(await request.json())
-        return web.json_response({"candidates": [{"content": {"parts": [{"text": "Hi."}]}}]})
-
-    endpoint = web.Application()
-    endpoint.router.add_post("/{path:.*}", answer)
-    asked = types.FunctionCall(name="add_to_checkout", args={"product_id": "é", "note": None})
-    contents = [
-        types.Content(role="user", parts=[types.Part(text="Note"), types.Part(text="Add"), *extra]),
-        types.Content(
-            role="model", parts=[types.Part(function_call=asked, thought_signature=b"\xfb\xff")]
-        ),
-        types.Content(
-            role="user",
-            parts=[types.Part.from_function_response(name=asked.name, response={"a_b": [1.5]})],
-        ),
-    ]
-    async with serving(endpoint) as url:
-        client = Client(api_key="dummy", vertexai=is_vertex, http_options={"base_url": url})
-        for kind in (Gemini, DirectGemini):
-            config = types.GenerateContentConfig(system_instruction="Sell.")
-            request = LlmRequest(model="gemini-3.5-flash", contents=list(contents), config=config)
-            async for _ in kind(client=client).generate_content_async(request):
-                pass
-        await client.aio.aclose()
-
-    assert bodies[1] == bodies[0]
 
 
 def test_the_model_is_offline_without_a_key_and_a_named_one_needs_it():

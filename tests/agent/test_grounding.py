@@ -6,8 +6,8 @@ from google.adk.agents.run_config import StreamingMode
 from google.adk.runners import InMemoryRunner
 from google.genai import types
 
-from agent.amounts import amounts
 from agent.factory import build_agent
+from agent.replies.amounts import amounts
 from agent.settings import AgentSettings
 from tests.support.models import call
 

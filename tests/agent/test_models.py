@@ -7,9 +7,9 @@ import pytest
 from aiohttp import web
 from sqlalchemy import select
 
-from agent.models import configured_model
+from agent.models.vendors import configured_model
 from agent.settings import AgentSettings
-from store.conversation_tables import model_usage
+from store.conversations.tables import model_usage
 from store.errors import SetupError
 from tests.agent.test_planner import ASK, PLAN, goals, picks, statuses
 from tests.support.models import HANG, call, failure

@@ -4,7 +4,7 @@ import pytest
 
 from agent.specialists.labels import is_free_of
 from constants import BASKET_PROPOSAL_KEY
-from store.catalog.products import Product, Variant
+from store.catalog.model import Product, Variant
 from store.importing import import_catalog
 from tests.agent.test_grounding import under_adk_web
 from tests.support.models import call, failure, typed

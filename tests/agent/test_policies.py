@@ -1,8 +1,8 @@
 import pytest
 
 from store import demo
+from store.catalog.policies import MAX_BYTES, PASSAGE_LENGTH, read_passages
 from store.errors import SetupError
-from store.policies import MAX_BYTES, PASSAGE_LENGTH, read_passages
 from tests.support.models import call, failure, typed
 
 SHOP = {"policy_dir": demo.FOLDER / "policies", "contact": "ask@shop.example"}

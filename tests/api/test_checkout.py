@@ -246,11 +246,11 @@ async def test_a_credential_is_in_no_reply_row_or_log(store, platform, caplog):
 
 
 async def test_a_failing_database_is_503_and_the_next_request_works(store, platform, monkeypatch):
-    async def fail(*_):
+    def fail():
         raise OperationalError("", None, Exception("MARKER"))
 
     with monkeypatch.context() as patch:
-        patch.setattr(store.shop.db, "write", fail)
+        patch.setattr(store.shop.db, "transaction", fail)
         with pytest.raises(Refused, match="503 unavailable"):
             await platform.call("create_checkout", **whole(oat=1))
 

@@ -12,8 +12,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from server.commands.doctor import CHECKS
-from store import jobs
+from server.cli.doctor import CHECKS
+from store.db import jobs
 from store.errors import SetupError
 from tests.api.platforms import LivePayments, Platform, whole
 

@@ -3,8 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from server.housekeeping import Housekeeping
-from store import idempotency
+from store.db import idempotency
 from tests.api.platforms import Platform, codes, items, lines, whole
 from tests.support.shoppers import Refused
 
@@ -84,7 +83,7 @@ async def test_a_crash_before_the_reply_is_stored_still_charges_once(
 async def test_replies_are_kept_two_days_and_old_carts_are_forgotten(store, rest):
     async def repeat_after(hours):
         store.clock.skipped += hours * 3600
-        await Housekeeping(store.shop, retention_days=1).run_job(None)
+        await store.shop.housekeeping.run_job(None, retention_days=1)
         return await rest.call("create_cart", key=KEY, line_items=lines(oat=1))
 
     first = await repeat_after(0)

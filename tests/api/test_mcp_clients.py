@@ -9,7 +9,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from mcp import Client, MCPError
 
 from examples.langchain_agent import fill_basket
-from store.checkout import Access
+from store.checkout.model import Access
 from tests.api.platforms import card, lines, whole
 from tests.support.ucp import assert_valid
 
@@ -53,7 +53,7 @@ async def test_the_official_client_buys_a_teapot(store, mode):
         paid = await call("complete_checkout", "checkout", **paying)
 
     [order] = await store.orders()
-    assert (order.id, order.purchase.basket.quantities) == (paid["order"]["id"], {"pot": 1})
+    assert (order.id, order.quote.quantities) == (paid["order"]["id"], {"pot": 1})
 
 
 class ScriptedShopper(BaseChatModel):

@@ -5,8 +5,8 @@ import jwt
 import pytest
 from aiohttp import web as aiohttp
 
-from store import jobs, signing_keys
-from store.checkout import Access
+from store.checkout.model import Access
+from store.db import jobs
 from store.payments.provider import Funds, Outcome, Payment
 from tests.api.platforms import BUYER, PROFILE, WEBHOOK, LivePayments, Platform, lines, whole
 from tests.api.signing import verified_key_id
@@ -118,7 +118,7 @@ async def test_an_order_paid_on_a_new_carts_page_is_announced_too(store, rest, r
     shown = (await store.shop.checkouts.get(page)).purchase.fingerprint
 
     card = Payment("example_payment_provider", "success_token", fingerprint=shown)
-    paid = await store.shop.completion.complete(page, card)
+    paid = await store.shop.payments.complete(page, card)
     await store.after()
 
     assert [body["id"] for body in receiver.bodies] == [paid.order.id]
@@ -159,7 +159,7 @@ class TestOnBothDatabases:
             await store.after()
             return verified_key_id(receiver.requests[-1], await published_keys(other_worker))
 
-        await store.shop.db.write(signing_keys.rotate, store.clock())
+        await store.shop.signing_keys.rotate()
         new, _ = await published_keys(store)
 
         assert "d" not in new

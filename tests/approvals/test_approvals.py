@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from examples.approval_service import create_app
-from store import audit, jobs
-from store.approvals.tickets import Decision, Verdict
+from store.approvals.model import Decision, Verdict
+from store.db import audit, jobs
 from store.errors import Conflict, InvalidInput, SetupError
 from store.importing import import_catalog
 from tests.support.models import call

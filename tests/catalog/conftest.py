@@ -1,11 +1,12 @@
 import pytest
 
-from store.catalog.lookup import products_by_id, variants_by_id
-from store.catalog.products import Search
-from store.catalog.search import CatalogSearch
-from store.database import Database
+from store.catalog.model import Search
+from store.catalog.repository import products_by_id, variants_by_id
+from store.catalog.search.finder import CatalogSearch
+from store.db.database import Database
+from store.db.schema import migrate
 from store.importing import import_catalog
-from store.schema import migrate
+from store.settings.model import StoreSettings
 
 NOW = 1_800_000_000  # 15 January 2027, 08:00 UTC.
 
@@ -23,6 +24,10 @@ class Merchant:
     def does(self, work, *args):
         with self.db.transaction() as conn:
             return work(conn, *args)
+
+    @property
+    def settings(self):
+        return StoreSettings(database_url=str(self.db.engine.url))
 
     def variant(self, variant_id, now=NOW):
         return self.does(variants_by_id, [variant_id], now).get(variant_id)

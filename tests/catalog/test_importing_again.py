@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from server.commands.importing import run_import
-from store.catalog.lookup import catalog_currency
+from server.cli.importing import run_import
+from store.catalog.repository import catalog_currency
 from store.errors import Conflict
 
 HEADER = "sku,name,price\n"
@@ -97,13 +97,13 @@ def test_a_repeated_row_is_reported_and_similar_options_stay_apart(reader):
 def test_the_command_prints_changes_and_reasons(reader, capsys):
     reader.imports(FIRST)
     reader.file.write_text(SECOND + "F,Fork,[free]\n")
-    run_import(reader.db, reader.file, currency=None, dry_run=True)
+    run_import(reader.settings, reader.file, dry_run=True)
     printed = capsys.readouterr().out
     assert "Would import 4 products with 4 variants in USD" in printed
     assert "B $20.00 to $25.00" in printed
     assert 'Skipped row 6: The price "[free]"' in printed
 
-    run_import(reader.db, reader.file, currency=None, as_json=True)
+    run_import(reader.settings, reader.file, as_json=True)
     result = json.loads(capsys.readouterr().out)
     assert (result["products"], result["variants"], result["skipped"][0]["row"]) == (4, 4, 6)
 
@@ -112,6 +112,6 @@ def test_the_unattended_command_retires_most_only_with_yes(reader):
     reader.imports(FIRST)
     reader.file.write_text(HEADER + "A,Apron,10\n")
     with pytest.raises(Conflict, match="--yes"):
-        run_import(reader.db, reader.file, currency=None)
-    run_import(reader.db, reader.file, currency=None, yes=True)
+        run_import(reader.settings, reader.file)
+    run_import(reader.settings, reader.file, yes=True)
     assert list(reader.prices()) == ["A"]

@@ -1,6 +1,6 @@
 import pytest
 
-from store.catalog.lookup import catalog_currency
+from store.catalog.repository import catalog_currency
 from store.errors import InvalidInput, SetupError
 
 

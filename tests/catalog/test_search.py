@@ -1,10 +1,11 @@
 import pytest
 
 from bench.catalog_relevance import found_in_top_five
-from store.catalog.stock import hold
 from store.errors import InvalidInput
 from store.importing import import_catalog
+from store.inventory.repository import hold
 from tests.support.databases import shared
+from tests.support.refusals import refused
 
 SHOP = """\
 name,price,stock,category,description,color,size,sku,barcode
@@ -105,7 +106,7 @@ def test_query_syntax_is_only_text(shop):
     for text in ('"sofa', "sofa*", "(sofa) & !", "sofa';--", "sofa\0\\", "sofa \ud800", "^sofa:"):
         assert shop.finds(text) == ["Velvet sofa"]
     assert shop.variant("sofa\0") is None
-    with pytest.raises(InvalidInput, match="1,000 characters"):
+    with refused(InvalidInput, match="1,000 characters"):
         shop.finds("sofa " * 300)
 
 

@@ -3,8 +3,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from store.catalog.stock import hold, release, restock, sell, set_on_hand, stock_levels
-from store.errors import InvalidInput, ItemUnavailable, NotFound, OutOfStock
+from store.errors import InvalidInput, ItemUnavailable, NotFound
+from store.inventory.errors import OutOfStock
+from store.inventory.repository import hold, release, restock, sell, set_on_hand, stock_levels
+from tests.support.refusals import refused
 
 
 def shelf(mugs=5, pots=5):
@@ -33,9 +35,9 @@ def test_stock_is_held_then_sold_or_released(merchant):
 
 def test_a_refused_hold_says_what_is_left_and_holds_nothing(merchant):
     merchant.does(hold, {"pot": 3})
-    with pytest.raises(OutOfStock, match="Pot: only 2 left"):
+    with refused(OutOfStock, match="Pot: only 2 left"):
         merchant.does(hold, {"mug": 1, "pot": 3})
-    with pytest.raises(ItemUnavailable, match="vase"):
+    with refused(ItemUnavailable, match="vase"):
         merchant.does(hold, {"mug": 1, "vase": 1})
     assert (level(merchant, "mug"), level(merchant, "pot")) == ((5, 0), (5, 3))
 
@@ -102,7 +104,7 @@ def test_variations_share_their_parents_count_however_many_there_are(merchant):
         merchant.imports(text, may_retire=lambda *_: True)
 
     imports(10, "red", "blue")
-    with pytest.raises(OutOfStock, match="left"):
+    with refused(OutOfStock, match="left"):
         merchant.does(hold, {"BIB-red": 6, "BIB-blue": 6})
     merchant.does(sell, merchant.does(hold, {"BIB-red": 8, "BIB-blue": 1}))
 

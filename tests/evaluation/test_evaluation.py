@@ -5,7 +5,7 @@ import pytest
 from google.adk.models import BaseLlm, LlmResponse
 from google.genai import types
 
-from agent.offline import OfflineModel
+from agent.models.offline import OfflineModel
 from agent.settings import AgentLimits
 from server.evaluation.scenario import FOLDER, load_scenarios
 from server.evaluation.scores import evaluate

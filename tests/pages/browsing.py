@@ -4,7 +4,6 @@ from axe_playwright_python.async_playwright import Axe
 from selectolax.lexbor import LexborHTMLParser
 
 from store.staff import accounts
-from store.staff.sessions import Sessions
 from tests.support.shoppers import MIRA
 
 PASSWORD = "correct horse battery"
@@ -66,7 +65,7 @@ async def signs_in(store, name="sam", password=PASSWORD, **options):
 
 
 def start_up_link(store):
-    return f"{store.url}/staff/sign-in/{Sessions(store.shop).new_link()}"
+    return f"{store.url}/staff/sign-in/{store.shop.staff.sessions.new_link()}"
 
 
 def text_of(response, selector="main"):

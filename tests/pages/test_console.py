@@ -6,9 +6,9 @@ import random
 
 import pytest
 
-from store import audit, jobs
+from store.db import audit, jobs
+from store.db.jobs import GiveUp
 from store.ids import reference
-from store.jobs import GiveUp
 from tests.pages.browsing import (
     MARKUP,
     form_in,
@@ -72,7 +72,7 @@ async def test_the_longest_names_fit_the_search_index(staffed):
 
 
 async def test_an_export_is_whole_and_holds_no_formula_or_key(staffed, monkeypatch):
-    monkeypatch.setattr("store.staff.export.BATCH", 2)
+    monkeypatch.setattr("store.orders.service.EXPORT_BATCH", 2)
     store = await staffed()
     names = ("=1+1", "@SUM(A1)", '-2,"x"', "Zoë")
     for name in names:

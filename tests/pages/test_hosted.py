@@ -5,7 +5,7 @@ from playwright.async_api import expect
 from pydantic import ValidationError
 
 from server.settings import Settings
-from store.approvals.tickets import Decision, Verdict
+from store.approvals.model import Decision, Verdict
 from tests.pages.browsing import (
     MARKUP,
     accessibility_faults,

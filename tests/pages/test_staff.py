@@ -9,7 +9,7 @@ from playwright.async_api import expect
 from typer.testing import CliRunner
 
 from server.cli import app
-from store import audit
+from store.db import audit
 from store.staff import accounts
 from tests.pages.browsing import (
     PASSWORD,

@@ -5,7 +5,7 @@ import asyncio
 from aiohttp import web
 from playwright.async_api import expect
 
-from store.approvals.tickets import Decision, Verdict
+from store.approvals.model import Decision, Verdict
 from tests.pages.browsing import (
     MARKUP,
     accessibility_faults,
@@ -63,8 +63,8 @@ async def test_a_shopper_buys_through_the_chat_after_a_decline(open_a_shop, page
     await log.get_by_role("link", name="View receipt").click()
 
     [order] = await store.orders()
-    assert order.purchase.basket.quantities == {"apron:large": 3}
-    assert order.purchase.quote.total == 11004
+    assert order.quote.quantities == {"apron:large": 3}
+    assert order.quote.total == 11004
     await expect(page.locator("main")).to_contain_text(order.reference)
     assert await accessibility_faults(page) == []
 

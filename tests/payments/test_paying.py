@@ -7,7 +7,7 @@ import pytest
 
 from constants import UCP_PAYMENT_KEY
 from server.logs import SafeFormatter
-from store import audit
+from store.db import audit
 from store.ids import digest, reference
 from tests.support.shoppers import Refused, action, payment
 from tests.support.stripe_fake import APPROVED, CHALLENGED, DECLINED, UNKNOWN_CARD

@@ -2,11 +2,12 @@ import asyncio
 
 import pytest
 
-from store import jobs
+from store.db import jobs
 from store.errors import Conflict, InvalidInput
-from store.orders.order import RefundState
-from store.payments import attempts
+from store.orders.model import RefundState
+from store.payments import repository as attempts
 from tests.payments.test_paying import CARD
+from tests.support.refusals import refused
 
 
 async def payment_state(store):
@@ -124,7 +125,7 @@ async def test_a_capture_that_fails_for_good_stops_the_shipment(store, ada, stri
     assert await payment_state(store) == "capture_failed"
     assert order.status == "unpaid"
     assert "could not be collected" in (await store.http.get(f"/orders/{order.token}")).text
-    with pytest.raises(Conflict, match="unpaid"):
+    with refused(Conflict, match="unpaid"):
         await store.shop.orders.ship(order.reference, "sam")
     await store.shop.orders.cancel(order.reference, "sam")
     assert (await store.available("pot"), stripe.refunds) == (5, [])
@@ -137,7 +138,7 @@ async def test_refunds_happen_once_and_never_exceed_the_charge(store, ada, strip
     stripe.faults["refund"] = ["lost"] * 3
 
     await asyncio.gather(*(orders.refund(name, "sam", 1000, "form-1") for _ in range(2)))
-    with pytest.raises(InvalidInput, match=r"at most the \$21.95 left"):
+    with refused(InvalidInput, match=r"at most the \$21.95 left"):
         await orders.refund(name, "sam", 2196, "form-2")
     await store.after()
     stripe.saved.clear()  # Stripe forgets keys after a day.

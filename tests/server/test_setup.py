@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from server.commands.doctor import doctor
-from server.commands.init import init
+from server.cli.doctor import doctor
+from server.cli.init import init
 from server.settings import Settings
 from store import open_shop
 from store.errors import SetupError

@@ -3,8 +3,8 @@ from aiohttp import web
 from sqlalchemy import delete, update
 from sqlalchemy.exc import DBAPIError
 
-from store import jobs
-from store.tables import audit
+from store.db import jobs
+from store.db.tables import audit
 from tests.support.servers import eventually, serving
 from tests.support.shoppers import payment
 from tests.support.shops import write_catalog

@@ -30,6 +30,6 @@ def test_the_wheel_has_every_file_and_sells_from_another_folder(tmp_path):
 
     assert server.log.read_text().startswith(str(tmp_path / "installed"))
     assert "is confirmed" in session.stdout
-    packages = ("agent", "executor", "protocol", "server", "store")
+    packages = ("agent", "executor", "language", "protocol", "server", "store")
     tracked = subprocess.check_output(["git", "ls-files", *packages], cwd=ROOT, text=True).split()
     assert [name for name in tracked if not Path("installed", name).exists()] == []

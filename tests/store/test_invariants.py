@@ -15,23 +15,23 @@ from hypothesis.stateful import (
 )
 from sqlalchemy import delete, select
 
-from protocol.checkout import totals
-from protocol.negotiation import Terms
+from protocol.ucp.documents.pricing import totals
+from protocol.ucp.terms import Terms
 from store import basket, open_shop
-from store.approvals.tickets import Decision, Verdict
-from store.catalog.lookup import variants_by_id
-from store.checkout import Access, Status
-from store.database import metadata
+from store.approvals.model import Decision, Verdict
+from store.catalog.repository import variants_by_id
+from store.checkout.model import Access, Status
+from store.db.database import metadata
 from store.errors import ShopError
 from store.importing import import_catalog
 from store.opening import open_database
-from store.orders import book
-from store.orders.order import OrderStatus
-from store.payments import attempts
+from store.orders import repository as book
+from store.orders.model import OrderStatus
+from store.orders.tables import orders
+from store.payments import repository as attempts
 from store.payments.provider import Funds, Handler, Outcome, OutcomeUnknown, Payment
-from store.settings import StoreSettings
-from store.tables import attempts as attempts_table
-from store.tables import orders
+from store.payments.tables import attempts as attempts_table
+from store.settings.model import StoreSettings
 from tests.support.shoppers import MIRA
 from tests.support.shops import RATES, Clock, write_catalog
 
@@ -155,14 +155,14 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
                 self.fill(who, item, 1, [])
             provider.faults = faults
             self.do(
-                shop.completion.complete(
+                shop.payments.complete(
                     Access("conversation", who), Payment("card", card, str(next(keys)))
                 )
             )
 
         @rule(who=shoppers)
         def withdraw(self, who):
-            self.do(shop.completion.withdraw(Access("conversation", who)))
+            self.do(shop.payments.withdraw(Access("conversation", who)))
 
         @rule(
             verdict=st.sampled_from([Verdict.APPROVED, Verdict.REJECTED, Verdict.CHANGES_REQUESTED])
@@ -216,15 +216,14 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
             )
             holding = [a for a in every if a.state not in ("closed", "ordered", "captured")]
             sold = [order for order in self.orders() if order.status is not OrderStatus.CANCELED]
+            quotes = [*(a.purchase.quote for a in holding), *(order.quote for order in sold)]
             for item, variant in self.read(variants_by_id, STOCK, clock()).items():
-                taken = sum(
-                    one.purchase.basket.quantities.get(item, 0) for one in (*holding, *sold)
-                )
+                taken = sum(quote.quantities.get(item, 0) for quote in quotes)
                 assert 0 <= variant.available == STOCK[item] - taken
 
         @invariant()
         def each_captured_payment_has_one_order_of_that_amount(self):
-            ordered = {order.reference: order.purchase.quote.total for order in self.orders()}
+            ordered = {order.reference: order.quote.total for order in self.orders()}
             for name, funds in provider.funds.items():
                 refunded = sum(amount for paid, amount in provider.refunds.values() if paid == name)
                 assert refunded <= provider.amounts[name] * (funds is Funds.CAPTURED)

@@ -7,10 +7,10 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 import server.app  # noqa: F401  (It imports every module that declares a table.)
-from store.catalog.lookup import catalog_currency
-from store.database import Database, metadata
+from store.catalog.repository import catalog_currency
+from store.db.database import Database, metadata
+from store.db.schema import CURRENT, MIGRATIONS, migrate
 from store.errors import SetupError
-from store.schema import CURRENT, MIGRATIONS, migrate
 
 
 def test_the_migrations_build_the_tables_that_the_code_declares(db):

@@ -4,12 +4,14 @@ from datetime import UTC, datetime
 
 import pytest
 
+from language.errors import describe
 from store import basket
 from store.basket import Basket
-from store.catalog.products import Variant
+from store.catalog.model import Variant
 from store.money import format_money, spread
-from store.pricing import price
-from store.rates import Rates
+from store.pricing.model import TaxAtRate
+from store.pricing.service import price
+from store.settings.rates import Rates
 
 NOW = datetime(2027, 6, 15, 12, tzinfo=UTC).timestamp()
 
@@ -79,6 +81,8 @@ def test_an_eu_shop_includes_vat_in_prices_and_shipping():
     assert [line.net for line in receipt.lines] == [4491, 2250]
     # 44.91 × 19/119 = 7.1705, 22.50 × 7/107 = 1.4720, and 4.90 × 19/119 = 0.7824.
     assert ([line.tax for line in receipt.lines], receipt.tax) == ([717, 147], 717 + 147 + 78)
+    # At 19%: 44.91 and 4.90, less their tax. At 7%: 22.50 less its own.
+    assert receipt.taxes == (TaxAtRate(795, 19, 4186), TaxAtRate(147, 7, 2103))
     # The VAT is inside: 67.41 + 4.90.
     assert format_money(receipt.total, "EUR") == "€72.31"
 
@@ -119,7 +123,10 @@ def test_a_code_that_does_not_apply_says_why(terms, said):
 
     receipt = quote([(1, {"price": 1000})], {}, ["off"], {"off": 3}, discounts=discounts)
 
-    assert (receipt.total, [w.text for w in receipt.warnings]) == (1000, [f"The code off {said}."])
+    assert (receipt.total, [describe(w) for w in receipt.warnings]) == (
+        1000,
+        [f"The code off {said}."],
+    )
 
 
 def test_discounts_never_take_a_basket_below_zero():

@@ -11,8 +11,8 @@ from uuid import uuid4
 import psycopg
 import pytest
 
-from store.database import Database
-from store.schema import migrate
+from store.db.database import Database
+from store.db.schema import migrate
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 

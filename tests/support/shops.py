@@ -10,17 +10,17 @@ import httpx
 import pytest
 from sqlalchemy import select
 
-from agent.offline import OfflineModel
-from protocol.outbound import GuardedTransport
+from agent.models.offline import OfflineModel
+from protocol.http.outbound import GuardedTransport, is_loopback
 from server.app import create_app
 from server.settings import Settings
 from store import open_shop
-from store.catalog.lookup import catalog_currency, variants_by_id
-from store.database import metadata
+from store.catalog.repository import catalog_currency, variants_by_id
+from store.db.database import metadata
 from store.importing import import_catalog
 from store.opening import open_database
-from store.orders import book
-from store.tables import orders
+from store.orders import repository as book
+from store.orders.tables import orders
 from tests.support import stripe_fake
 from tests.support.models import ScriptedModel
 from tests.support.servers import listener, serving, url_of
@@ -176,7 +176,9 @@ async def open_a_shop(shop_database_url):
             shop = open_shop(settings, clock=clock, provider=provider)
             port = listener() if listening else None
             url = url_of(port) if port else "http://127.0.0.1:10999"
-            if not (transport or shop.is_local):
+            if shop.is_local:
+                transport = transport or GuardedTransport(True, _loopback_only)
+            elif not transport:
                 transport = GuardedTransport(
                     False, _no_such_host, httpx.MockTransport(_unreachable)
                 )
@@ -191,6 +193,10 @@ async def open_a_shop(shop_database_url):
             return OpenShop(app, await stack.enter_async_context(http), clock, model)
 
         yield start
+
+
+async def _loopback_only(host, port):
+    return ["127.0.0.1"] if is_loopback(host) else await _no_such_host(host, port)
 
 
 async def _no_such_host(host, port):

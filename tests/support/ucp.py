@@ -1,17 +1,43 @@
 """UCP's schemas, and platforms' profiles served without a network."""
 
 import importlib.util
+import json
 from functools import cache
 
 import httpx
+from ucp_sdk.models.schemas.common.types.error_response import ErrorResponse
+from ucp_sdk.models.schemas.profile import BusinessSchema
+from ucp_sdk.models.schemas.shopping import (
+    buyer_consent,
+    cart,
+    catalog_lookup,
+    catalog_search,
+    checkout,
+    discount,
+    fulfillment,
+    order,
+)
 
-from protocol.outbound import GuardedTransport
-from tests.support.databases import shared
+from protocol.http.outbound import GuardedTransport
+from tests.support.databases import SHARED, shared
 
 VERSIONS = ("2026-08-25", "2026-04-08", "2026-01-23", "2026-01-11")
 CHECKOUT_AND_EXTENSIONS = ("checkout", "fulfillment", "discount", "buyer_consent")
 EVERYTHING = (*CHECKOUT_AND_EXTENSIONS, "order", "cart", "catalog.search", "catalog.lookup")
 PUBLIC_ADDRESS = "93.184.216.34"  # Only ever handed to the mock transport below.
+
+
+_SDK = {
+    "cart": cart.Cart,
+    "checkout": checkout.Checkout,
+    "error": ErrorResponse,
+    "lookup": catalog_lookup.LookupResponse,
+    "order": order.Order,
+    "product": catalog_lookup.GetProductResponse,
+    "profile": BusinessSchema,
+    "search": catalog_search.SearchResponse,
+}
+_EXTENSIONS = {"buyer_consent": buyer_consent, "discount": discount, "fulfillment": fulfillment}
 
 
 @cache
@@ -23,7 +49,16 @@ def _validator():
 
 
 def assert_valid(version, kind, document):
-    assert _validator().validate(version, kind, document) == []
+    """ucp-sdk always checks the newest version. UCP's own schemas check each, where they are."""
+    if version == VERSIONS[0]:
+        root, *extensions = kind.split("+")
+        for model in (
+            _SDK[root],
+            *(getattr(_EXTENSIONS[name], root.title()) for name in extensions),
+        ):
+            model.model_validate_json(json.dumps(document), strict=True)
+    if version != VERSIONS[0] or SHARED.exists():
+        assert _validator().validate(version, kind, document) == []
 
 
 def profile(version, names=CHECKOUT_AND_EXTENSIONS, webhook_url=None):

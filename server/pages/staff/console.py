@@ -14,8 +14,7 @@ from server.pages.rendering import Pages, see_other
 from store.errors import InvalidInput, ShopError
 from store.ids import digest
 from store.shop import Shop
-from store.staff import accounts, attention
-from store.staff.sessions import Sessions
+from store.staff import accounts
 
 COOKIE = "staff_session"
 SIGN_IN = "/staff/sign-in"
@@ -44,7 +43,7 @@ class Visit:
         return digest("csrf", self.request.cookies[COOKIE])
 
     async def render(self, template: str, **context: object) -> Response:
-        counts = await self.shop.db.read(attention.counts, self.shop.clock())
+        counts = await self.shop.staff.queue_lengths()
         return self.pages.render(template, self.error, None, visit=self, counts=counts, **context)
 
     def done(self, what: str, **query: str) -> Response:
@@ -57,7 +56,7 @@ View = Callable[[Visit], Awaitable[Response]]
 
 class Console:
     def __init__(self, pages: Pages) -> None:
-        self._pages, self._sessions = pages, Sessions(pages.shop)
+        self._pages, self._sessions = pages, pages.shop.staff.sessions
 
     def route(self, path: str, show: View, change: View | None = None) -> Route:
         """A refused change shows the page again, with the reason and what was typed."""

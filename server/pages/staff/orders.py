@@ -5,12 +5,9 @@ from starlette.responses import Response, StreamingResponse
 from server.pages.forms import amount
 from server.pages.rendering import PRIVATE
 from server.pages.staff.console import Visit
-from store import audit
-from store.basket import one_line
 from store.errors import InvalidInput
-from store.payments import attempts
-from store.staff.export import export_orders
-from store.staff.listing import OrderSearch, find_orders
+from store.orders.model import OrderSearch
+from store.text import one_line
 
 PAGE_SIZE = 25
 
@@ -18,7 +15,7 @@ PAGE_SIZE = 25
 async def listing(visit: Visit) -> Response:
     shop, last = visit.shop, visit.form["after"]
     after = await shop.orders.by_reference(last) if last else None
-    found = await shop.db.read(find_orders, _search(visit), PAGE_SIZE + 1, after)
+    found = await shop.orders.find(_search(visit), PAGE_SIZE + 1, after)
     return await visit.render(
         "staff/orders.html", orders=found[:PAGE_SIZE], has_more=len(found) > PAGE_SIZE
     )
@@ -26,7 +23,7 @@ async def listing(visit: Visit) -> Response:
 
 async def export(visit: Visit) -> Response:
     return StreamingResponse(
-        export_orders(visit.shop, _search(visit), visit.actor),
+        visit.shop.orders.export(_search(visit), visit.actor),
         headers=PRIVATE | {"Content-Disposition": 'attachment; filename="orders.csv"'},
         media_type="text/csv",
     )
@@ -38,8 +35,8 @@ async def detail(visit: Visit) -> Response:
     return await visit.render(
         "staff/order.html",
         order=order,
-        attempt=await shop.db.read(attempts.get, order.attempt_id),
-        trail=await shop.db.read(audit.trail, order.reference),
+        attempt=await shop.payments.attempt(order.attempt_id),
+        trail=await shop.orders.trail(order),
     )
 
 
@@ -53,7 +50,7 @@ async def change(visit: Visit) -> Response:
         case "cancel":
             await orders.cancel(order.reference, visit.actor, form["reason"])
         case "refund":
-            minor = amount(form["amount"], order.purchase.quote.currency)
+            minor = amount(form["amount"], order.quote.currency)
             key = f"{form['nonce']}:{minor}"
             await orders.refund(order.reference, visit.actor, minor, key, form["reason"])
         case _:
@@ -63,4 +60,4 @@ async def change(visit: Visit) -> Response:
 
 def _search(visit: Visit) -> OrderSearch:
     # Checked here too, since an export cannot be refused once it has begun.
-    return OrderSearch(one_line("The search", visit.form["q"]), visit.form["status"])
+    return OrderSearch(one_line("search", visit.form["q"]), visit.form["status"])

@@ -3,9 +3,8 @@
 from starlette.responses import Response
 
 from server.pages.staff.console import Visit
-from store.approvals.tickets import Decision, Verdict
+from store.approvals.model import Decision, Verdict
 from store.errors import InvalidInput
-from store.staff import attention
 
 FIRST_TICKETS, ALL_TICKETS = 15, 1000
 
@@ -27,16 +26,13 @@ async def decide(visit: Visit) -> Response:
 
 
 async def needing_attention(visit: Visit) -> Response:
-    db = visit.shop.db
+    staff = visit.shop.staff
     return await visit.render(
         "staff/attention.html",
-        payments=await db.read(attention.payments, visit.shop.clock()),
-        troubles=await db.read(attention.troubles),
+        payments=await staff.stuck_payments(),
+        troubles=await staff.troubles(),
     )
 
 
 async def resolve(visit: Visit) -> Response:
-    shop = visit.shop
-    return visit.done(
-        await shop.db.write(attention.resolve, visit.form["id"], visit.actor, shop.clock())
-    )
+    return visit.done(await visit.shop.staff.resolve(visit.form["id"], visit.actor))

@@ -1,17 +1,13 @@
 """How the shop is doing: its figures, its stock and its conversations."""
 
-from sqlalchemy import Connection
 from starlette.responses import Response
 
 from server.pages.forms import whole_number
 from server.pages.staff.console import Visit
-from store import audit
-from store.basket import one_line
-from store.catalog import stock
-from store.catalog.products import Search
-from store.staff import transcripts
-from store.staff.figures import added_up, daily_figures
-from store.staff.listing import OrderSearch, find_orders
+from store.catalog.model import Search
+from store.orders.model import OrderSearch
+from store.staff.figures import added_up
+from store.text import one_line
 
 DAYS = 14
 LATEST_ORDERS = 6
@@ -20,20 +16,20 @@ PAGE_SIZE = 20
 
 async def overview(visit: Visit) -> Response:
     shop = visit.shop
-    days = await shop.db.read(daily_figures, shop.clock(), DAYS, shop.provider.is_test)
-    latest = await shop.db.read(find_orders, OrderSearch(), LATEST_ORDERS)
+    days = await shop.staff.daily_figures(DAYS, shop.provider.is_test)
+    latest = await shop.orders.find(OrderSearch(), LATEST_ORDERS)
     return await visit.render("staff/overview.html", days=days, whole=added_up(days), orders=latest)
 
 
 async def stock_page(visit: Visit) -> Response:
-    shop, text = visit.shop, one_line("The search", visit.form["q"])
+    shop, text = visit.shop, one_line("search", visit.form["q"])
     skipped = whole_number("The page", visit.form["skip"] or "0")
-    page = await shop.search(Search(text, offset=skipped, limit=PAGE_SIZE))
+    page = await shop.catalog.search(Search(text, offset=skipped, limit=PAGE_SIZE))
     variants = [variant for product in page.products for variant in product.variants]
     return await visit.render(
         "staff/stock.html",
         variants=variants,
-        levels=await shop.db.read(stock.stock_levels, [variant.id for variant in variants]),
+        levels=await shop.inventory.levels([variant.id for variant in variants]),
         next_skip=skipped + PAGE_SIZE if page.has_more else None,
     )
 
@@ -42,19 +38,13 @@ async def count_stock(visit: Visit) -> Response:
     form, shop = visit.form, visit.shop
     count = whole_number("Stock", form["count"]) if form["count"].strip() else None
 
-    def write(connection: Connection) -> None:
-        before = stock.stock_levels(connection, [form["id"]]).get(form["id"])
-        stock.set_on_hand(connection, form["id"], count)
-        change = {"before": before and before.on_hand, "after": count}
-        audit.record(connection, shop.clock(), visit.actor, "stock_counted", form["id"], **change)
-
-    await shop.db.write(write)
+    await shop.inventory.count(form["id"], count, visit.actor)
     return visit.done("stock", q=form["q"], skip=form["skip"])
 
 
 async def conversations(visit: Visit) -> Response:
     skipped = whole_number("The page", visit.form["skip"] or "0")
-    found = await visit.shop.db.read(transcripts.recent, PAGE_SIZE + 1, skipped)
+    found = await visit.shop.conversations.recent(PAGE_SIZE + 1, skipped)
     return await visit.render(
         "staff/conversations.html",
         conversations=found[:PAGE_SIZE],
@@ -64,5 +54,5 @@ async def conversations(visit: Visit) -> Response:
 
 async def conversation(visit: Visit) -> Response:
     conversation_id = visit.request.path_params["id"]
-    exchanges = await visit.shop.db.read(transcripts.exchanges, conversation_id)
+    exchanges = await visit.shop.conversations.exchanges(conversation_id)
     return await visit.render("staff/conversation.html", id=conversation_id, exchanges=exchanges)

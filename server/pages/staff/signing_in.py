@@ -9,11 +9,11 @@ from server.pages.rendering import Pages, see_other
 from server.pages.staff.console import COOKIE, SIGN_IN, Visit, forbidden
 from server.services import caller_of
 from store.errors import ShopError
-from store.staff.sessions import LIFETIME_SECONDS, Sessions
+from store.staff.sessions import LIFETIME_SECONDS
 
 
 def sign_in_routes(pages: Pages) -> list[Route]:
-    sessions = Sessions(pages.shop)
+    sessions = pages.shop.staff.sessions
 
     async def with_password(request: Request) -> Response:
         if request.method != "POST":
@@ -45,7 +45,7 @@ def sign_in_routes(pages: Pages) -> list[Route]:
 
 
 async def sign_out(visit: Visit) -> Response:
-    await Sessions(visit.shop).sign_out(visit.request.cookies[COOKIE], visit.name)
+    await visit.shop.staff.sessions.sign_out(visit.request.cookies[COOKIE], visit.name)
     response = see_other(SIGN_IN)
     response.delete_cookie(COOKIE, "/staff")
     return response

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from store.catalog.products import STANDARD_TAX
+from store.catalog.model import STANDARD_TAX
 from store.importing.entry import Entry
 from store.importing.ids import sku_id, slug, variant_id
 from store.importing.table import Cells, Table

@@ -1,0 +1,1 @@
+"""What tools return, and how a reply is made of it."""

@@ -1,0 +1,147 @@
+"""A checkout as it stands."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from agent.replies.result import Audience, Memory, Result, present
+from constants import ADK_USER_CHECKOUT_ID, UCP_CHECKOUT_KEY
+from language.checkouts import standing, total_so_far
+from language.errors import describe
+from language.receipts import item_lines, sums
+from language.say import Language, sentences
+from protocol import Json
+from protocol.ucp.documents.checkout import checkout_document
+from store.checkout.errors import DetailMissing
+from store.checkout.model import Checkout
+from store.pricing.model import Quote
+
+
+@dataclass(frozen=True)
+class CheckoutShown(Result):
+    checkout: Checkout
+
+    def for_model(self, to: Audience) -> Json:
+        checkout, basket, quote = self.checkout, self.checkout.basket, self.checkout.quote
+
+        def money(amount: int) -> str | None:
+            return to.say.money(amount, quote.currency) if amount else None
+
+        items = [
+            {
+                "product_id": line.variant_id,
+                "title": line.title,
+                "quantity": line.quantity,
+                "price": money(line.unit_price),
+            }
+            for line in quote.lines
+        ]
+        options = {
+            o.id: f"{money(o.price) or 'free'} {o.description}".strip()
+            for o in quote.shipping_options
+        }
+        view = {
+            "status": checkout.status.value,
+            "order": checkout.order and checkout.order.reference,
+            "items": items,
+            "name": basket.recipient.name,
+            "email": basket.buyer.email,
+            "address": str(basket.address),
+            "shipping_options": options,
+            "shipping_option": quote.shipping and quote.shipping.id,
+            "discount_codes": list(basket.codes),
+            "discount": money(quote.items_discount + quote.shipping_discount),
+            "tax": money(quote.tax),
+            "total": money(quote.total),
+            "notices": [describe(notice, to.say) for notice in checkout.notices],
+        }
+        return {"checkout": present(view)}
+
+    def in_words(self, to: Audience) -> str:
+        """Its refusal is left to the result that brought it."""
+        checkout, say = self.checkout, to.say
+        said = [describe(checkout.outcome, say)] if checkout.outcome else []
+        if order := checkout.order:
+            total = to.money(checkout.quote.total)
+            said.append(
+                say(
+                    "Your order {reference} for {total} is confirmed.",
+                    reference=order.reference,
+                    total=total,
+                )
+            )
+            said += [say("It is a test order, so no money moved.")] if order.is_test else []
+        elif checkout.status.is_open:
+            said += [describe(warning, say) for warning in checkout.warnings]
+            said += [total_so_far(checkout, say)] if checkout.quote.lines else []
+            said += _needs(checkout, say)
+        else:
+            said.append(str(standing(checkout.status, say)))
+        return sentences(*said)
+
+    def data_parts(self, to: Audience) -> Json:
+        return {UCP_CHECKOUT_KEY: checkout_document(self.checkout, to.shop, to.terms)}
+
+    def in_full(self, to: Audience) -> str:
+        checkout, say = self.checkout, to.say
+        if not checkout.quote.lines:
+            return ""
+        paragraphs = list(_receipt(checkout, to))
+        if checkout.order:
+            paragraphs.append(say("Receipt: {link}", link=to.terms.order_url(checkout.order)))
+        elif not checkout.status.is_finished:
+            paragraphs.append(say("Checkout page: {link}", link=to.terms.checkout_url(checkout)))
+        return "\n\n".join(paragraphs)
+
+    def on_record(self, to: Audience) -> Iterator[str]:
+        checkout, quote = self.checkout, self.checkout.quote
+        yield from (line.title for line in quote.lines)
+        yield from (option.description for option in quote.shipping_options)
+        yield from (describe(n, to.say) for n in checkout.notices if n is not checkout.refusal)
+        yield from map(to.money, set(_amounts(quote)))
+
+    def remember(self, state: Memory, to: Audience) -> None:
+        state[ADK_USER_CHECKOUT_ID] = self.checkout.id
+
+    def after(self, earlier: list[Result]) -> list[Result]:
+        """Only the latest state is shown, with the turn's latest refusal."""
+        checkout, others = self.checkout, []
+        for result in earlier:
+            if not isinstance(result, CheckoutShown):
+                others.append(result)
+            elif result.checkout.refusal and not checkout.refusal:
+                checkout = checkout.refusing(result.checkout.refusal)
+        return [*others, CheckoutShown(checkout)]
+
+
+def _needs(checkout: Checkout, say: Language) -> Iterator[str]:
+    """The usual three gaps make one sentence; any other problem speaks for itself."""
+    usual = {
+        "first_name": say("your name"),
+        "address": say("a shipping address"),
+        "email": say("an email address"),
+    }
+    gaps = {p.about for p in checkout.problems if isinstance(p, DetailMissing) and p.about in usual}
+    yield from (describe(p, say) for p in checkout.problems if p.about not in gaps)
+    if gaps and checkout.quote.lines:
+        details = say.all_of([words for about, words in usual.items() if about in gaps])
+        yield say("To check out I need {details}.", details=details)
+
+
+def _receipt(checkout: Checkout, to: Audience) -> Iterator[str]:
+    basket, quote, say = checkout.basket, checkout.quote, to.say
+    yield "\n".join(f"- {line}" for line in item_lines(quote, say))
+    yield ", ".join(f"{row.label} {to.money(row.amount)}" for row in sums(quote, say))
+    if quote.shipping:
+        yield say("Ships to {name}, {address}", name=basket.recipient.name, address=basket.address)
+    if checkout.status.is_open and len(quote.shipping_options) > 1:
+        options = ", ".join(f"{o.id} {to.money(o.price)}" for o in quote.shipping_options)
+        yield say("Shipping options: {options}", options=options)
+
+
+def _amounts(quote: Quote) -> Iterator[int]:
+    discount = quote.items_discount + quote.shipping_discount
+    yield from filter(None, (quote.subtotal, quote.tax, quote.total, discount))
+    yield from (applied.amount for applied in quote.discounts)
+    yield from (option.price for option in quote.shipping_options)
+    for line in quote.lines:
+        yield from (line.unit_price, line.subtotal, line.net)

@@ -1,0 +1,94 @@
+"""That a step was done, or why it was not."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from agent.replies.checkout import CheckoutShown
+from agent.replies.products import Found
+from agent.replies.result import Audience, Result, present
+from constants import UCP_ERROR_KEY
+from language.errors import describe
+from protocol import Json
+from protocol.ucp.documents.envelope import error_document
+from store.checkout.model import Checkout
+from store.errors import InvalidInput, ItemUnavailable, NotFound, ShopError
+
+
+@dataclass(frozen=True)
+class Done(Result):
+    sentence: str  # Written from the records, as in "Added 2 × Oat Cookies."
+    checkout: Checkout | None = None
+
+    def for_model(self, to: Audience) -> Json:
+        shown = CheckoutShown(self.checkout).for_model(to) if self.checkout else {}
+        return present({"message": self.sentence}) | shown
+
+    def in_words(self, to: Audience) -> str:
+        return self.sentence
+
+    def on_record(self, to: Audience) -> Iterator[str]:
+        yield self.sentence
+        if self.checkout:
+            yield from CheckoutShown(self.checkout).on_record(to)
+
+    def after(self, earlier: list[Result]) -> list[Result]:
+        # The search that led to an add needs no sentence.
+        results = [replace(r, is_aside=True) if isinstance(r, Found) else r for r in earlier]
+        return (
+            CheckoutShown(self.checkout).after([*results, self])
+            if self.checkout
+            else [*results, self]
+        )
+
+
+@dataclass(frozen=True)
+class Refused(Result):
+    error: ShopError
+    checkout: Checkout | None = None  # Unchanged, and carrying the error.
+
+    @property
+    def needs_model(self) -> bool:
+        return True
+
+    @property
+    def is_slip(self) -> bool:
+        """A wrong id or argument, which a model can correct by itself."""
+        return isinstance(self.error, InvalidInput | ItemUnavailable | NotFound)
+
+    def for_model(self, to: Audience) -> Json:
+        return {"error": self.error.code, "message": describe(self.error, to.say)}
+
+    def in_words(self, to: Audience) -> str:
+        is_told_by_checkout = self.checkout and self.checkout.refusal is None
+        return "" if is_told_by_checkout else describe(self.error, to.say)
+
+    def data_parts(self, to: Audience) -> Json:
+        if self.checkout:
+            return {}
+        return {UCP_ERROR_KEY: error_document(self.error.code, self.in_words(to), to.terms)}
+
+    def on_record(self, to: Audience) -> Iterable[str]:
+        """Not the error, which can quote the model's own arguments."""
+        return CheckoutShown(self.checkout).on_record(to) if self.checkout else ()
+
+    def after(self, earlier: list[Result]) -> list[Result]:
+        is_repeat = any(isinstance(r, Refused) and r.error == self.error for r in earlier)
+        results = earlier if is_repeat else [*earlier, self]
+        return CheckoutShown(self.checkout).after(results) if self.checkout else results
+
+
+@dataclass(frozen=True)
+class NoAnswer(Result):
+    """A specialist's "I do not know", which the model may not put in its own words."""
+
+    sentence: str
+
+    @property
+    def silences_model(self) -> bool:
+        return True
+
+    def for_model(self, to: Audience) -> Json:
+        return {"message": self.sentence}
+
+    def in_words(self, to: Audience) -> str:
+        return self.sentence

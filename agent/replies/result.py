@@ -1,0 +1,83 @@
+"""What a tool returns. A result presents itself, so a new kind is one new class."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from language.say import Language
+from protocol import Json
+from protocol.ucp.terms import Terms
+from store.shop import Shop
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    """Whom a result is presented to."""
+
+    shop: Shop
+    terms: Terms
+
+    @property
+    def say(self) -> Language:
+        return self.terms.say
+
+    def money(self, amount: int) -> str:
+        return self.say.money(amount, self.shop.currency)
+
+
+class Result:
+    """A new kind needs `for_model` and `in_words`. The rest have defaults."""
+
+    ends_turn = False  # Even without `last_step`.
+
+    def for_model(self, to: Audience) -> Json:
+        """Compact JSON, with no id or link that opens a checkout or an order."""
+        raise NotImplementedError
+
+    def in_words(self, to: Audience) -> str:
+        """Its part of the reply, when the model writes none."""
+        raise NotImplementedError
+
+    def data_parts(self, to: Audience) -> Json:
+        return {}
+
+    def in_full(self, to: Audience) -> str:
+        """What the data parts hold, for a caller that gets none."""
+        return ""
+
+    def sources(self, to: Audience) -> str:
+        """Where an answer came from. It is shown whoever writes the reply."""
+        return ""
+
+    def on_record(self, to: Audience) -> Iterable[str]:
+        """Text whose amounts of money the model may repeat."""
+        return [json.dumps(self.for_model(to), ensure_ascii=False)]
+
+    def remember(self, state: "Memory", to: Audience) -> None:
+        """Keep something for the conversation's later turns."""
+
+    def after(self, earlier: list["Result"]) -> list["Result"]:
+        """The turn's results once this one joins them."""
+        return [*earlier, self]
+
+    @property
+    def needs_model(self) -> bool:
+        """The model must see it before the turn ends, even with `last_step`."""
+        return False
+
+    @property
+    def silences_model(self) -> bool | None:
+        """Whether the model's own words are dropped. None leaves it to earlier results."""
+        return None
+
+
+class Memory(Protocol):
+    """A conversation's stored state."""
+
+    def __setitem__(self, key: str, value: Any, /) -> None: ...
+
+
+def present(values: Json) -> Json:
+    """Without what is empty, to keep the prompt short."""
+    return {name: value for name, value in values.items() if value}

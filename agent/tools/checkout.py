@@ -1,0 +1,159 @@
+"""Tools that fill a checkout."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from google.adk.tools import ToolContext
+
+from agent.replies.checkout import CheckoutShown
+from agent.replies.outcomes import Done
+from agent.replies.result import Result
+from agent.tools.shop_tool import ActionOnly, Whole
+from agent.turn.state import access_of, turn_of
+from protocol.ucp.consent import read_consent
+from store import basket
+from store.basket import Basket
+from store.checkout.model import Checkout
+from store.errors import InvalidInput
+from store.shop import Shop
+from store.text import one_line
+
+
+@dataclass(frozen=True)
+class CheckoutTools:
+    shop: Shop
+
+    async def add_to_checkout(
+        self, tool_context: ToolContext, product_id: str, quantity: Whole = 1
+    ) -> Result:
+        """Add an item, or more of one that is already in the checkout.
+
+        Args:
+            product_id: From a search result or the shop note.
+            quantity: How many more.
+        """
+        product_id = one_line("product_id", product_id)
+        checkout = await self._edit(tool_context, basket.add, product_id, quantity)
+        say, title = turn_of(tool_context).audience.say, _title(checkout, product_id)
+        return Done(say("Added {quantity} × {title}.", quantity=quantity, title=title), checkout)
+
+    async def remove_from_checkout(self, tool_context: ToolContext, product_id: str) -> Result:
+        """Take an item out of the checkout altogether.
+
+        Args:
+            product_id: An id shown in the checkout.
+        """
+        return await self.update_checkout(tool_context, product_id, 0)
+
+    async def update_checkout(
+        self,
+        tool_context: ToolContext,
+        product_id: str | None = None,
+        quantity: Whole | None = None,
+        shipping_option: str | None = None,
+        discount_codes: list[str] | None = None,
+    ) -> Result:
+        """Set an item's quantity ("make it three"), choose shipping, or set discount codes.
+
+        Args:
+            product_id: An id shown in the checkout. Give it with quantity.
+            quantity: The new total, not the difference. 0 removes.
+            shipping_option: One of the checkout's shipping_options.
+            discount_codes: All the codes to keep. Empty clears them.
+        """
+        if (product_id is None) != (quantity is None):
+            raise InvalidInput("Give product_id and quantity together.")
+        if (product_id, shipping_option, discount_codes) == (None, None, None):
+            raise InvalidInput(
+                "Give product_id with quantity, a shipping_option or discount_codes."
+            )
+        arguments = product_id, quantity, shipping_option, discount_codes
+        checkout = await self._edit(tool_context, _update, *arguments)
+        say, done = turn_of(tool_context).audience.say, []
+        if shipping_option and checkout.quote.shipping:
+            done.append(say("Shipping is now {option}.", option=checkout.quote.shipping.title))
+        if product_id and quantity:
+            title = _title(checkout, product_id)
+            done.append(say("You now have {quantity} × {title}.", quantity=quantity, title=title))
+        elif product_id:
+            done.append(say("Removed it."))
+        if discount_codes is not None:
+            codes = (discount.code for discount in checkout.quote.discounts if discount.code)
+            done += [say("The code {code} is applied.", code=code) for code in codes]
+        return Done(" ".join(done), checkout)
+
+    async def get_checkout(self, tool_context: ToolContext) -> Result:
+        """Show the checkout, or the last order if nothing is open."""
+        if checkout := await self.shop.checkouts.find(access_of(tool_context)):
+            return CheckoutShown(checkout)
+        return Done(turn_of(tool_context).audience.say("Your basket is empty."))
+
+    async def update_customer_details(
+        self,
+        tool_context: ToolContext,
+        first_name: str | None = None,
+        last_name: str | None = None,
+        email: str | None = None,
+        phone_number: str | None = None,
+        street_address: str | None = None,
+        extended_address: str | None = None,
+        address_locality: str | None = None,
+        address_region: str | None = None,
+        postal_code: str | None = None,
+        address_country: str | None = None,
+        consent: Annotated[dict[str, Any] | None, ActionOnly] = None,
+    ) -> Result:
+        """Save name, contact and address. Give only what the shopper said; the rest is kept.
+
+        Args:
+            extended_address: Flat or suite.
+            address_locality: City.
+            address_region: State or province.
+        """
+        given = {
+            "first_name": first_name,
+            "last_name": last_name,
+            "email": email,
+            "phone_number": phone_number,
+            "street_address": street_address,
+            "extended_address": extended_address,
+            "address_locality": address_locality,
+            "address_region": address_region,
+            "postal_code": postal_code,
+            "address_country": address_country,
+        }
+        # A form clears a field by sending it empty, but a model sends empty strings as padding.
+        turn = turn_of(tool_context)
+        may_clear = bool(turn.message.actions)
+        details = {n: value for n, value in given.items() if value or (may_clear and value == "")}
+        if not (details or consent):
+            raise InvalidInput("Give at least one detail.")
+        checkout = await self._edit(tool_context, _describe, details, read_consent(consent or {}))
+        return Done(turn.audience.say("Saved your details."), checkout)
+
+    async def _edit(
+        self, tool_context: ToolContext, edit: Callable[..., Basket], *arguments: object
+    ) -> Checkout:
+        turn = turn_of(tool_context)
+        key = turn.steps.edit_key(turn.message.request_key, edit.__name__, *arguments)
+        access = access_of(tool_context)
+        return await self.shop.checkouts.edit(access, lambda now: edit(now, *arguments), key)
+
+
+def _title(checkout: Checkout, variant_id: str) -> str:
+    return next((i.title for i in checkout.quote.lines if i.variant_id == variant_id), variant_id)
+
+
+def _update(
+    now: Basket, variant_id: str | None, quantity: int, option: str | None, codes: list[str] | None
+) -> Basket:
+    if variant_id is not None:
+        now = basket.set_quantity(now, variant_id, quantity)
+    if option is not None:
+        now = basket.with_shipping_option(now, option)
+    return now if codes is None else basket.with_codes(now, codes)
+
+
+def _describe(now: Basket, details: dict[str, str], consent: dict[str, bool]) -> Basket:
+    return basket.with_consent(basket.with_details(now, details), consent)

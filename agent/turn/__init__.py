@@ -1,0 +1,1 @@
+"""One turn: what the model is shown, and the callbacks that shape it."""

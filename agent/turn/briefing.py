@@ -1,0 +1,64 @@
+"""What the model is shown before the shopper's message: the last few turns, and the shop note."""
+
+from google.adk.agents.context import Context
+from google.adk.models import LlmRequest
+from google.adk.tools import BaseTool, ToolContext
+from google.genai import types
+
+from agent.replies.checkout import CheckoutShown
+from agent.replies.note import write_note
+from agent.turn.events import events_of_turn
+from agent.turn.state import access_of, begin_turn, turn_of
+from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, ADK_SEARCH_RESULTS_STATE
+from store.shop import Shop
+
+History = list[list[str]]  # Pairs of what was heard and what was said.
+
+
+def history_contents(history: History) -> list[types.Content]:
+    return [
+        types.Content(role=role, parts=[types.Part(text=words)])
+        for turn in history
+        for role, words in zip(("user", "model"), turn, strict=True)
+    ]
+
+
+def needs_no_model(context: Context) -> bool:
+    """True for actions, and for an answer to one of ADK's confirmations."""
+    first, *_ = events_of_turn(context.session)
+    return bool(turn_of(context).message.actions or first.get_function_responses())
+
+
+class Briefing(BaseTool):
+    """A tool that the model cannot call. ADK lets tools add to a request before plugins see it.
+
+    A callback would run after them, and so undo a plugin that redacts the prompt.
+    """
+
+    def __init__(self, shop: Shop) -> None:
+        super().__init__(name="briefing", description="Adds the history and the shop note.")
+        self._shop = shop
+
+    async def process_llm_request(
+        self, *, tool_context: ToolContext, llm_request: LlmRequest
+    ) -> None:
+        turn, state = begin_turn(tool_context, self._shop), tool_context.session.state
+        if needs_no_model(tool_context):
+            return
+        if turn.ends.note is None:
+            checkout = turn.ends.checkout = await self._shop.checkouts.find(access_of(tool_context))
+            known = CheckoutShown(checkout).for_model(turn.audience) if checkout else {}
+            known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
+            known["proposal"] = state.get(ADK_PROPOSAL_STATE)
+            turn.ends.note = write_note(known)
+
+        heard = events_of_turn(tool_context.session)[0].content
+        parts = (heard and heard.parts) or []
+        # After a transfer back from another agent, ADK's contents begin later than the message.
+        contents = llm_request.contents
+        at = next((i for i, content in enumerate(contents) if content.parts == parts), None)
+        copies = [part.model_copy() for part in parts]  # Plugins edit parts in place.
+        message = types.Content(role="user", parts=[types.Part(text=turn.ends.note), *copies])
+        before, after = ([], contents) if at is None else (contents[:at], contents[at + 1 :])
+        history = history_contents(state.get(ADK_HISTORY_STATE, []))
+        llm_request.contents = [*before, *history, message, *after]

@@ -1,0 +1,104 @@
+"""The callbacks that shape a turn: when the model is called, when to stop, and what is sent."""
+
+from typing import Any
+
+from google.adk.agents.callback_context import CallbackContext
+from google.adk.models import LlmRequest, LlmResponse
+from google.adk.tools import BaseTool, ToolContext
+from google.genai import types
+
+from agent.models import offline
+from agent.models.meter import current_meter
+from agent.replies.draft import Draft
+from agent.tools.shop_tool import ShopTool
+from agent.turn.briefing import needs_no_model
+from agent.turn.closing import close_turn
+from agent.turn.events import events_of_turn, latest_calls, text_of
+from agent.turn.grounding import is_grounded
+from agent.turn.state import Turn, turn_of
+from constants import ADK_TURN_STATE
+from protocol import Json
+
+MAX_CALLS_AT_ONCE = 32
+
+
+def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> LlmResponse | None:
+    """An action becomes its tool call. Free text goes to the model."""
+    turn, events = turn_of(callback_context), events_of_turn(callback_context.session)
+    if needs_no_model(callback_context):
+        actions = () if latest_calls(events) else turn.message.actions
+        return offline.response(
+            [types.Part.from_function_call(name=a.tool, args=a.arguments) for a in actions]
+        )
+    # `after_tool` ends such a turn sooner, unless a plugin has answered in its place.
+    if turn.steps.finish_the_request(events):
+        return offline.response([])
+    current_meter.set(turn.meter)
+    return offline.answer(llm_request) if turn.voice.fell_back else None
+
+
+def after_model(callback_context: CallbackContext, llm_response: LlmResponse) -> LlmResponse:
+    """Take out words that the shopper must not see, before ADK streams or stores them."""
+    turn, text = turn_of(callback_context), text_of(llm_response)
+    if turn.steps.silence_model:
+        llm_response, text = _without_words(llm_response), ""
+
+    def check(words: str) -> bool:
+        return is_grounded(words, callback_context)
+
+    if llm_response.partial:
+        ready = turn.voice.draft.release(text, check)
+        content = types.Content(role="model", parts=[types.Part(text=ready)]) if ready else None
+        return LlmResponse(content=content, partial=True)
+    turn.voice.draft = Draft()
+    turn.voice.made_up_a_price = bool(text) and not check(text)
+    return _usable(_without_words(llm_response) if turn.voice.made_up_a_price else llm_response)
+
+
+def on_model_error(
+    callback_context: CallbackContext, llm_request: LlmRequest, error: Exception
+) -> LlmResponse:
+    """The offline model stands in, unless a step has run: it must not run again."""
+    turn = turn_of(callback_context)
+    if latest_calls(events_of_turn(callback_context.session)):
+        turn.voice.is_cut_short = True
+        return offline.response([])
+    turn.voice.fell_back = True
+    return offline.answer(llm_request)
+
+
+def after_tool(
+    tool: BaseTool, args: dict[str, Any], tool_context: ToolContext, tool_response: Json
+) -> None:
+    """End the turn with no further model call, when the records can write the reply."""
+    if not isinstance(tool, ShopTool):
+        return
+    steps, events = turn_of(tool_context).steps, events_of_turn(tool_context.session)
+    if (
+        steps.have_answered(events)
+        if needs_no_model(tool_context)
+        else steps.finish_the_request(events)
+    ):
+        tool_context.actions.skip_summarization = True
+
+
+def after_agent(callback_context: CallbackContext) -> types.Content | None:
+    """Emit the shop's part of the reply, and the data parts beside it."""
+    # There is no turn if a plugin or callback ended the run before anything was asked.
+    turn: Turn | None = callback_context.session.state.get(ADK_TURN_STATE)
+    return close_turn(turn, callback_context.session, callback_context.state) if turn else None
+
+
+def _without_words(response: LlmResponse) -> LlmResponse:
+    parts = (response.content and response.content.parts) or []
+    kept = types.Content(role="model", parts=[p for p in parts if p.thought or not p.text])
+    return response.model_copy(update={"content": kept})
+
+
+def _usable(response: LlmResponse) -> LlmResponse:
+    """One that is empty, blocked or asks for too much at once ends the turn quietly."""
+    parts = (response.content and response.content.parts) or []
+    calls = sum(1 for part in parts if part.function_call)
+    if calls > MAX_CALLS_AT_ONCE or not (calls or text_of(response).strip()):
+        return offline.response([])
+    return response

@@ -1,0 +1,86 @@
+"""Ending a turn: what the shop adds to the model's words, and what the conversation keeps."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from google.adk.events import Event
+from google.adk.sessions import Session
+from google.genai import types
+
+from agent.replies.outcomes import Done, Refused
+from agent.replies.reply import Findings
+from agent.replies.result import Memory
+from agent.turn.events import events_of_turn, heard_in, words_in
+from agent.turn.state import Turn
+from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE
+from language.say import Language, paragraphs
+from store.text import shorten
+
+REMEMBERED_TURNS = 6
+REMEMBERED_LENGTH = 1000
+
+
+def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
+    """The shop's own part of the reply: text, and the data parts as one part's metadata."""
+    events, say = events_of_turn(session), turn.audience.say
+    found, words = Findings(turn.steps.news(events), turn.audience), words_in(events)
+    sources = found.sources()
+    summary = "" if words else _summary(turn, found, has_sources=bool(sources))
+    turn.ends.remembered = _heard(turn, events), paragraphs(words or summary, sources)
+    _remember(turn, session.state, state)
+    found.remember(state)
+
+    wants_data = turn.message.wants_data
+    text = paragraphs(
+        summary,
+        sources,
+        standing_in(say) if turn.voice.fell_back else "",
+        "" if wants_data else found.in_full(),
+    )
+    parts = [types.Part(text=text)] if text else []
+    if wants_data and (data := found.data_parts()):
+        parts.append(types.Part(part_metadata=data))
+    return types.Content(role="model", parts=parts)
+
+
+def standing_in(say: Language) -> str:
+    return say(
+        "The assistant is unavailable just now. Simple rules answered, not a language model."
+    )
+
+
+def cut_short(say: Language) -> str:
+    return say("I could not finish the rest just now, so check that nothing is missing.")
+
+
+def _summary(turn: Turn, found: Findings, has_sources: bool) -> str:
+    say, text = turn.audience.say, found.in_words()
+    if not text and turn.voice.made_up_a_price:
+        excuse = say("I can only quote amounts from the shop's records. Ask me to look one up.")
+        text = Findings([Done(excuse, turn.ends.checkout)], turn.audience).in_words()
+    elif not (text or has_sources):
+        text = say(
+            "Sorry, I have no answer to that. You can search, change your basket or check out."
+        )
+    return f"{text} {cut_short(say)}".strip() if turn.voice.is_cut_short else text
+
+
+def _heard(turn: Turn, events: Sequence[Event]) -> str:
+    if turn.message.actions:
+        return ", ".join(f"(pressed {action.tool})" for action in turn.message.actions)
+    if events[0].get_function_responses():
+        return "(confirmed)"
+    return heard_in(events) or "(sent a file)"
+
+
+def _remember(turn: Turn, stored: Mapping[str, Any], state: Memory) -> None:
+    latest = [shorten(words, REMEMBERED_LENGTH) for words in turn.ends.remembered or ()]
+    state[ADK_HISTORY_STATE] = [*stored.get(ADK_HISTORY_STATE, []), latest][-REMEMBERED_TURNS:]
+    if proposed := stored.get(ADK_PROPOSAL_STATE):
+        # What has been accepted must not be added again by a later "yes".
+        added = [
+            step.arguments["product_id"]
+            for step in turn.steps
+            if step.tool == "add_to_checkout" and not isinstance(step.result, Refused)
+        ]
+        state[ADK_PROPOSAL_STATE] = [item for item in proposed if item["product_id"] not in added]

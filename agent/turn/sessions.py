@@ -1,0 +1,83 @@
+"""ADK's view of a conversation while one turn runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from google.adk.agents import BaseAgent
+from google.adk.apps import App
+from google.adk.events import Event
+from google.adk.sessions import BaseSessionService, Session, State
+from google.adk.sessions.base_session_service import GetSessionConfig, ListSessionsResponse
+
+from agent.turn.briefing import history_contents
+from constants import ADK_HISTORY_STATE
+
+
+class TurnSessions(BaseSessionService):
+    """Sessions that start from stored state, not an event log, so turn 100 costs what turn 2 does.
+
+    The store's conversations load and keep the state, once for each turn.
+    """
+
+    def __init__(self, app: App) -> None:
+        self._app = app
+        self._open: dict[str, Session] = {}
+
+    @contextmanager
+    def lend(self, conversation_id: str, state: dict[str, Any]) -> Iterator[Session]:
+        session = self._open[conversation_id] = Session(
+            id=conversation_id,
+            app_name=self._app.name,
+            user_id=conversation_id,
+            state=state,
+            events=self._history_for_sub_agents(state),
+        )
+        try:
+            yield session
+        finally:
+            del self._open[conversation_id]
+
+    def _history_for_sub_agents(self, state: dict[str, Any]) -> list[Event]:
+        """They read earlier turns from events, where the root agent has its briefing."""
+        root = self._app.root_agent
+        if not (isinstance(root, BaseAgent) and root.sub_agents):
+            return []
+        return [
+            Event(author="user" if content.role == "user" else root.name, content=content)
+            for content in history_contents(state.get(ADK_HISTORY_STATE, []))
+        ]
+
+    async def get_session(
+        self,
+        *,
+        app_name: str,
+        user_id: str,
+        session_id: str,
+        config: GetSessionConfig | None = None,
+    ) -> Session | None:
+        return self._open.get(session_id)
+
+    async def list_sessions(
+        self, *, app_name: str, user_id: str | None = None
+    ) -> ListSessionsResponse:
+        return ListSessionsResponse(
+            sessions=[s for s in self._open.values() if user_id in (None, s.user_id)]
+        )
+
+    async def create_session(
+        self,
+        *,
+        app_name: str,
+        user_id: str,
+        state: dict[str, Any] | None = None,
+        session_id: str | None = None,
+    ) -> Session:
+        raise NotImplementedError("A conversation begins with Conversations.open.")
+
+    async def delete_session(self, *, app_name: str, user_id: str, session_id: str) -> None:
+        raise NotImplementedError("Conversations are deleted by retention.")
+
+
+def lasting_state(session: Session) -> dict[str, Any]:
+    return {k: v for k, v in session.state.items() if not k.startswith(State.TEMP_PREFIX)}

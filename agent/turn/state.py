@@ -1,0 +1,74 @@
+"""The turn in progress. It lives in `temp:` state, which ADK never stores."""
+
+from dataclasses import dataclass, field
+
+from google.adk.agents.context import Context
+
+from agent.models.meter import Meter
+from agent.replies.draft import Draft
+from agent.replies.result import Audience
+from agent.turn.events import events_of_turn, heard_in
+from agent.turn.message import Action, Incoming, json_object
+from agent.turn.steps import Steps
+from constants import ADK_TURN_STATE, DEFAULT_PORT
+from protocol.http.callers import Caller
+from protocol.ucp.terms import Terms
+from store.checkout.model import Access, Checkout
+from store.shop import Shop
+
+
+@dataclass(slots=True)
+class Voice:
+    """How the model's part of the turn went."""
+
+    draft: Draft = field(default_factory=Draft)
+    fell_back: bool = False  # The offline model is standing in.
+    is_cut_short: bool = False  # The model failed, or its budget ran out, after a step had run.
+    made_up_a_price: bool = False
+
+
+@dataclass(slots=True)
+class Bookends:
+    """What the turn began and ended with."""
+
+    note: str | None = None
+    checkout: Checkout | None = None  # As the note shows it.
+    remembered: tuple[str, str] | None = None  # What was heard and said, once it has closed.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Turn:
+    message: Incoming
+    audience: Audience
+    meter: Meter = field(default_factory=Meter)
+    steps: Steps = field(default_factory=Steps)
+    voice: Voice = field(default_factory=Voice)
+    ends: Bookends = field(default_factory=Bookends)
+
+    def __deepcopy__(self, memo: object) -> "Turn":
+        # ADK copies state between events, and there must stay one of these for each turn.
+        return self
+
+
+def begin_turn(context: Context, shop: Shop) -> Turn:
+    """The executor supplies the turn. Under ADK's own runners there is none, so it starts here."""
+    # On the session itself: a change through `context.state` would put it in an event.
+    state = context.session.state
+    if ADK_TURN_STATE not in state:
+        base_url = shop.settings.public_url or f"http://127.0.0.1:{DEFAULT_PORT}"
+        action = Action.of(json_object(heard_in(events_of_turn(context.session))))
+        message = Incoming(Caller(base_url), Terms(base_url), actions=(action,) if action else ())
+        state[ADK_TURN_STATE] = Turn(message, Audience(shop, message.terms))
+    return turn_of(context)
+
+
+def turn_of(context: Context) -> Turn:
+    turn: Turn = context.session.state[ADK_TURN_STATE]
+    return turn
+
+
+def access_of(context: Context) -> Access:
+    """A conversation has one current checkout. Not by user: `adk web` has only one."""
+    message = turn_of(context).message
+    caller, subscriber = message.caller, message.terms.subscriber
+    return Access("conversation", context.session.id, caller.owner, caller.client, subscriber)

@@ -1,0 +1,94 @@
+"""The shop's tool calls in one turn, with their typed results."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from google.adk.events import Event
+from google.genai import types
+
+from agent.replies.outcomes import Refused
+from agent.replies.result import Result
+from agent.turn.events import latest_calls
+from store.conversations.model import ToolCall
+from store.errors import InvalidInput
+from store.ids import digest
+from store.text import shorten
+
+LAST_STEP = "last_step"
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    tool: str
+    arguments: dict[str, Any]
+    result: Result
+
+
+class Steps:
+    def __init__(self) -> None:
+        self._by_call: dict[str | None, Step] = {}
+        self._edits: list[object] = []
+        # ADK runs calls in parallel, but edits must happen in the order that they were asked for.
+        self.lock = asyncio.Lock()
+
+    def __iter__(self) -> Iterator[Step]:
+        return iter(self._by_call.values())
+
+    def add(self, call_id: str | None, step: Step) -> None:
+        self._by_call[call_id] = step
+
+    def edit_key(self, request_key: str | None, *edit: object) -> str | None:
+        """The same for the same edit when a crash makes the caller send its message again."""
+        self._edits.append(edit)
+        return request_key and digest(request_key, edit, self._edits.count(edit))
+
+    def finish_the_request(self, events: Sequence[Event]) -> bool:
+        """Whether the calls that were last asked for together leave nothing for the model."""
+        calls = latest_calls(events)
+        batch = [self._by_call[call.id] for call in calls if call.id in self._by_call]
+        return (
+            len(batch) == len(calls)
+            and any(
+                step.arguments.get(LAST_STEP) is True or step.result.ends_turn for step in batch
+            )
+            and not any(step.result.needs_model for step in batch)
+        )
+
+    def have_answered(self, events: Sequence[Event]) -> bool:
+        return all(call.id in self._by_call for call in latest_calls(events))
+
+    @property
+    def silence_model(self) -> bool:
+        verdicts = (step.result.silences_model for step in reversed(self._by_call.values()))
+        return next((verdict for verdict in verdicts if verdict is not None), False)
+
+    def news(self, events: Sequence[Event]) -> list[Result]:
+        """The results, without any slip that the model went on to correct."""
+        latest = {call.id: call.name for call in latest_calls(events)}
+
+        def is_corrected(call_id: str | None, step: Step) -> bool:
+            is_slip = isinstance(step.result, Refused) and step.result.is_slip
+            return is_slip and call_id not in latest and step.tool in latest.values()
+
+        return [step.result for key, step in self._by_call.items() if not is_corrected(key, step)]
+
+    def other_responses(self, events: Sequence[Event]) -> Iterator[types.FunctionResponse]:
+        """From tools that are not the shop's own."""
+        for event in events:
+            yield from (r for r in event.get_function_responses() if r.id not in self._by_call)
+
+    def for_the_record(self, events: Sequence[Event]) -> Iterator[ToolCall]:
+        """Every call, whichever agent made it and whoever wrote the tool."""
+        failed = {r.id for r in self.other_responses(events) if "error" in (r.response or {})}
+        for call in (call for event in events for call in event.get_function_calls()):
+            step, is_malformed = self._by_call.get(call.id), call.id in failed
+            code = "failed" if is_malformed else None
+            if step and isinstance(step.result, Refused):
+                error = step.result.error
+                code, is_malformed = error.code, isinstance(error, InvalidInput)
+            # What was sent by mistake could be anything, a credential included.
+            yield ToolCall(
+                shorten(call.name or "", 64), {} if is_malformed else call.args or {}, code
+            )

@@ -1,0 +1,1 @@
+"""Sentences, money and receipts for people."""

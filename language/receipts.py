@@ -1,0 +1,38 @@
+"""A quote as people read it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from language.say import Language
+from store.pricing.model import Quote
+
+
+@dataclass(frozen=True, slots=True)
+class Sum:
+    kind: Literal["subtotal", "items_discount", "shipping", "shipping_discount", "tax", "total"]
+    label: str
+    amount: int  # A discount is negative.
+
+
+def sums(quote: Quote, say: Language) -> list[Sum]:
+    """The others add up to the last, so tax that is inside the prices is only mentioned."""
+    rows = [Sum("subtotal", say("Subtotal"), quote.subtotal)]
+    if quote.items_discount:
+        rows.append(Sum("items_discount", say("Discount"), -quote.items_discount))
+    if quote.shipping:
+        rows.append(Sum("shipping", say("Shipping"), quote.shipping.price))
+    if quote.shipping_discount:
+        rows.append(Sum("shipping_discount", say("Shipping discount"), -quote.shipping_discount))
+    label = say("Total")
+    if quote.tax and quote.tax_included:
+        label = say("Total (includes {tax} tax)", tax=say.money(quote.tax, quote.currency))
+    elif quote.tax:
+        rows.append(Sum("tax", say("Tax"), quote.tax))
+    return [*rows, Sum("total", label, quote.total)]
+
+
+def item_lines(quote: Quote, say: Language) -> list[str]:
+    return [
+        f"{line.quantity} × {line.title}: {say.money(line.subtotal, quote.currency)}"
+        for line in quote.lines
+    ]

@@ -1,0 +1,1 @@
+"""What applies to any HTTP request: callers, limits, outbound calls and signatures."""

@@ -1,0 +1,78 @@
+"""Who is calling, and how much they may ask for."""
+
+import hashlib
+import ipaddress
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from protocol.errors import ProtocolError
+from protocol.http.limits import RateLimit
+from protocol.settings import Platform, ProtocolSettings
+from store.checkout.model import GUEST
+from store.ids import digest
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    base_url: str  # Where this caller reaches the shop; links are built on it.
+    platform: Platform | None = None
+    client: str | None = None  # What limits are counted under; None where none apply.
+
+    @property
+    def owner(self) -> str:
+        return self.platform.name if self.platform else GUEST
+
+
+class Callers:
+    def __init__(
+        self, settings: ProtocolSettings, is_local: bool, clock: Callable[[], float]
+    ) -> None:
+        self._is_local, self._guests = is_local, settings.guests
+        # By hash, so that the time a look-up takes says nothing about a key.
+        self._platforms = {
+            _hash(p.api_key.get_secret_value()): p for p in settings.platforms if p.api_key
+        }
+        limits = settings.per_minute
+        self.requests = RateLimit(
+            "requests", limits.guest_requests, limits.platform_requests, clock
+        )
+        self.model_calls = RateLimit(
+            "messages", limits.guest_model_calls, limits.platform_model_calls, clock
+        )
+
+    def identify(self, api_key: str | None, address: str, base_url: str) -> Caller:
+        """Count the request against its caller. A wrong key counts as a guest's request."""
+        platform = self._platforms.get(_hash(api_key)) if api_key else None
+        client = platform.name if platform else digest(_network(address))
+        caller = Caller(base_url, platform, None if self._is_local else client)
+        self.requests.take(caller)
+        if api_key and not platform:
+            raise ProtocolError("unauthorized", "This shop does not know that API key.")
+        return caller
+
+    def recognise(self, guest: Caller, platform: Platform) -> Caller:
+        """Move a request to the platform whose signature it turned out to carry."""
+        caller = Caller(guest.base_url, platform, None if self._is_local else platform.name)
+        self.requests.charge(guest, -1)
+        self.requests.take(caller)
+        return caller
+
+    def admit(self, caller: Caller) -> None:
+        """For the agent interfaces. Pages reached by their own link stay open."""
+        if not (caller.platform or self._guests):
+            raise ProtocolError("unauthorized", "This shop needs an API key in X-API-Key.")
+
+
+def _hash(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()
+
+
+def _network(address: str) -> str:
+    """One IPv6 subscriber has a whole /64 to pick addresses from."""
+    if ":" not in address:
+        return address
+    try:
+        parsed = ipaddress.IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or int(parsed) >> 64)

@@ -1,0 +1,1 @@
+"""The Universal Commerce Protocol: negotiation, requests and documents."""

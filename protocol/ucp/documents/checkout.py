@@ -1,0 +1,172 @@
+"""A checkout as a UCP document, in the caller's version and with its extensions."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+
+from language.checkouts import standing
+from language.errors import describe
+from protocol import Json
+from protocol.ucp.capabilities import BUYER_CONSENT, CHECKOUT, DISCOUNT, FULFILLMENT
+from protocol.ucp.consent import write_consent
+from protocol.ucp.documents.envelope import (
+    add_handlers,
+    error_message,
+    timestamp,
+    ucp_member,
+)
+from protocol.ucp.documents.pricing import discounts, line_item, totals
+from protocol.ucp.documents.shapes import CheckoutDocument, Link, UcpMessage
+from protocol.ucp.terms import Terms
+from store.addresses import Address, Buyer, Recipient
+from store.basket import Basket
+from store.checkout.model import Checkout, Status
+from store.errors import InvalidInput, ShopError
+from store.pricing.model import Quote, ShippingOption
+from store.shop import Shop
+
+_STATUS = {
+    Status.INCOMPLETE: "incomplete",
+    Status.READY: "ready_for_complete",
+    Status.PAYING: "complete_in_progress",
+    Status.IN_REVIEW: "complete_in_progress",
+    Status.CHALLENGED: "requires_escalation",
+    Status.COMPLETED: "completed",
+    Status.CANCELED: "canceled",
+}
+_PENDING = {Status.PAYING: "payment_pending", Status.IN_REVIEW: "approval_pending"}
+_METHOD = "$.fulfillment.methods[0]"
+_FIELDS = {kind: tuple(part.name for part in fields(kind)) for kind in (Buyer, Recipient, Address)}
+
+
+class UnusableDestination(InvalidInput):
+    """The platform asked for a delivery that the shop cannot make."""
+
+    def __init__(self, text: str, member: str) -> None:
+        super().__init__(text)
+        self.about = f"{_METHOD}.{member}"
+
+
+def checkout_document(checkout: Checkout, shop: Shop, terms: Terms) -> CheckoutDocument:
+    basket, quote = checkout.basket, checkout.quote
+    document: CheckoutDocument = {
+        "ucp": ucp_member(terms, CHECKOUT),
+        "id": checkout.id,
+        "status": _STATUS[checkout.status],
+        "currency": quote.currency,
+        "line_items": [line_item(line, terms) for line in quote.lines],
+        "totals": totals(quote, terms),
+        "links": links(shop),
+    }
+    if person := buyer_document(basket.buyer, basket.consent, terms):
+        document["buyer"] = person
+    if quote.ships and FULFILLMENT in terms.capabilities:
+        document["fulfillment"] = {"methods": [_shipping_method(basket, quote, terms)]}
+    if (basket.codes or quote.discounts) and DISCOUNT in terms.capabilities:
+        document["discounts"] = discounts(basket, quote)
+    if messages := list(_messages(checkout, terms)):
+        document["messages"] = messages
+    if FULFILLMENT not in terms.capabilities:
+        _escalate_delivery(document)
+    if not checkout.status.is_finished:
+        document["continue_url"] = terms.checkout_url(checkout)
+    if checkout.status.is_open:
+        document["expires_at"] = timestamp(checkout.expires_at)
+    if order := checkout.order:
+        link = terms.order_url(order)
+        document["order"] = {"id": order.id, "label": order.reference, "permalink_url": link}
+    add_handlers(document, shop.provider.handlers, terms)
+    return document
+
+
+def links(shop: Shop) -> list[Link]:
+    return [{"type": kind, "url": url} for kind, url in shop.settings.links.items()]
+
+
+def filled(value: Buyer | Recipient | Address) -> Json:
+    return {name: text for name in _FIELDS[type(value)] if (text := getattr(value, name))}
+
+
+def buyer_document(buyer: Buyer, consent: Mapping[str, bool], terms: Terms) -> Json:
+    if BUYER_CONSENT not in terms.capabilities:
+        return filled(buyer)
+    return filled(buyer) | {"consent": write_consent(consent, terms)}
+
+
+def notice_message(notice: ShopError, terms: Terms, kind: str = "error") -> UcpMessage:
+    message: UcpMessage = {
+        "type": kind,
+        "code": notice.code,
+        "content": describe(notice, terms.say),
+    }
+    if kind == "error":
+        message["severity"] = "recoverable"
+    if notice.about:
+        message["path"] = _path(notice.about)
+    return message
+
+
+def _shipping_method(basket: Basket, quote: Quote, terms: Terms) -> Json:
+    line_ids = [line.id for line in quote.lines if line.ships]
+    method: Json = {"id": "method_1", "type": "shipping", "line_item_ids": line_ids}
+    if address := filled(basket.address) | filled(basket.named_recipient):
+        kind = {"type": "shipping_address"} if terms.dialect.types_destinations else {}
+        method["destinations"] = [{"id": basket.address_id, **kind, **address}]
+        method["selected_destination_id"] = basket.address_id
+    if quote.shipping_options:
+        options = [_shipping_option(option, terms) for option in quote.shipping_options]
+        chosen = {"selected_option_id": quote.shipping.id} if quote.shipping else {}
+        method["groups"] = [
+            {"id": "group_1", "line_item_ids": line_ids, "options": options, **chosen}
+        ]
+    return method
+
+
+def _shipping_option(option: ShippingOption, terms: Terms) -> Json:
+    amounts = [{"type": "total", "amount": option.price}]
+    entry: Json = {"id": option.id, "title": option.title, "totals": amounts}
+    if text := option.description:
+        entry["description"] = {"plain": text} if terms.dialect.has_rich_descriptions else text
+    return entry
+
+
+def _messages(checkout: Checkout, terms: Terms) -> Iterator[UcpMessage]:
+    status = checkout.status
+    if checkout.refusal:
+        yield notice_message(checkout.refusal, terms)
+    if checkout.outcome:
+        yield notice_message(checkout.outcome, terms, "error" if status.is_open else "warning")
+    if status in _PENDING:
+        yield {
+            "type": "info",
+            "code": _PENDING[status],
+            "content": standing(status, terms.say).detail,
+        }
+    elif status is Status.CHALLENGED:
+        yield error_message(
+            "requires_3ds", standing(status, terms.say).detail, "requires_buyer_input"
+        )
+    yield from (notice_message(problem, terms) for problem in checkout.problems)
+    yield from (notice_message(warning, terms, "warning") for warning in checkout.warnings)
+
+
+def _escalate_delivery(document: CheckoutDocument) -> None:
+    """This platform has no way to send an address, so the buyer gives it on the shop's page."""
+    for message in document.get("messages", ()):
+        if message["type"] == "error" and message.get("path", "").startswith(_METHOD):
+            del message["path"]
+            message["severity"] = "requires_buyer_input"
+            document["status"] = "requires_escalation"
+
+
+def _path(about: str) -> str:
+    if about.startswith("$"):
+        return about
+    if about.startswith("lines"):
+        return f"$.line_items{about.removeprefix('lines')}"
+    if about.startswith("codes"):
+        return f"$.discounts.{about}"
+    if about in _FIELDS[Buyer]:
+        return f"$.buyer.{about}"
+    if about == "shipping":
+        return f"{_METHOD}.groups[0].selected_option_id"
+    return f"{_METHOD}.destinations" + ("" if about == "address" else f"[0].{about}")

@@ -1,0 +1,129 @@
+"""An order as a UCP document. It is always the whole order."""
+
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from language.orders import trial_notice, unpaid_notice
+from language.say import Language
+from protocol import Json
+from protocol.ucp.capabilities import ORDER
+from protocol.ucp.documents.checkout import filled
+from protocol.ucp.documents.envelope import timestamp, ucp_member
+from protocol.ucp.documents.pricing import line_item, signed, totals
+from protocol.ucp.documents.shapes import (
+    Adjustment,
+    LineQuantity,
+    OrderDocument,
+    OrderLineItem,
+    UcpMessage,
+)
+from protocol.ucp.terms import Terms
+from store.orders.events import Canceled, Fulfilled, Quantities
+from store.orders.model import Order, Refund
+from store.pricing.model import QuotedLine
+
+
+def order_document(order: Order, terms: Terms) -> OrderDocument:
+    unfulfilled = order.unfulfilled
+    is_removed = bool(order.cancellation) and terms.dialect.can_remove_order_lines
+    document: OrderDocument = {
+        "ucp": ucp_member(terms, ORDER),
+        "id": order.id,
+        "label": order.reference,
+        "checkout_id": order.checkout_id,
+        "permalink_url": terms.order_url(order.keys),
+        "currency": order.quote.currency,
+        "line_items": [
+            _line(line, unfulfilled.get(line.id, 0), is_removed, terms)
+            for line in order.quote.lines
+        ],
+        "fulfillment": {
+            "expectations": [] if order.cancellation else _expectations(order),
+            "events": [_shipped(fulfilment) for fulfilment in order.fulfilments],
+        },
+        "adjustments": [_refund(refund, terms) for refund in order.refunds],
+        "totals": totals(order.quote, terms),
+    }
+    if order.cancellation:
+        document["adjustments"].append(_cancellation(order, order.cancellation, terms))
+    if messages := list(_messages(order, terms.say)):
+        document["messages"] = messages
+    return document
+
+
+def _messages(order: Order, say: Language) -> Iterator[UcpMessage]:
+    if order.is_unpaid:
+        yield {"type": "warning", "code": "payment_failed", "content": unpaid_notice(say)}
+    if order.is_test:
+        yield {"type": "info", "code": "test_order", "content": trial_notice(say)}
+
+
+def _line(line: QuotedLine, unfulfilled: int, is_removed: bool, terms: Terms) -> OrderLineItem:
+    total, fulfilled = 0 if is_removed else line.quantity, line.quantity - unfulfilled
+    progress = "partial" if fulfilled else "processing"
+    bought = line_item(line, terms)
+    return {
+        "id": line.id,
+        "item": bought["item"],
+        "quantity": {"original": line.quantity, "total": total, "fulfilled": fulfilled},
+        "totals": bought["totals"],
+        "status": "removed" if is_removed else progress if unfulfilled else "fulfilled",
+    }
+
+
+def _quantities(lines: Quantities, sign: int = 1) -> list[LineQuantity]:
+    return [{"id": line_id, "quantity": sign * quantity} for line_id, quantity in lines.items()]
+
+
+def _expectations(order: Order) -> list[Json]:
+    destination = filled(order.delivery.address) | filled(order.recipient)
+    expectations = []
+    for method, ships in (("shipping", True), ("digital", False)):
+        if lines := {line.id: line.quantity for line in order.quote.lines if line.ships == ships}:
+            entry: Json = {"id": method, "method_type": method, "destination": destination}
+            if ships and (option := order.quote.shipping):
+                entry["description"] = ": ".join(filter(None, (option.title, option.description)))
+            expectations.append(entry | {"line_items": _quantities(lines)})
+    return expectations
+
+
+def _shipped(fulfilment: Fulfilled) -> Json:
+    tracking = {
+        "carrier": fulfilment.tracking.carrier,
+        "tracking_number": fulfilment.tracking.number,
+        "tracking_url": quote(fulfilment.tracking.url, safe="%/:?#@!$&'()*+,;="),
+    }
+    return {
+        "id": fulfilment.id,
+        "type": "shipped",
+        "occurred_at": timestamp(fulfilment.at),
+        "line_items": _quantities(fulfilment.lines),
+        **{name: text for name, text in tracking.items() if text},
+    }
+
+
+def _refund(refund: Refund, terms: Terms) -> Adjustment:
+    """The reason is a note among staff, so it is left out."""
+    entry: Adjustment = {
+        "id": refund.id,
+        "type": "refund",
+        "occurred_at": timestamp(refund.at),
+        "status": refund.state.value,
+    }
+    if refund.lines:
+        entry["line_items"] = _quantities(refund.lines, signed(-1, terms))
+    if terms.dialect.signs_amounts:
+        entry["totals"] = [{"type": "total", "amount": -refund.amount}]
+    else:
+        entry["amount"] = refund.amount
+    return entry
+
+
+def _cancellation(order: Order, canceled: Canceled, terms: Terms) -> Adjustment:
+    return {
+        "id": "cancellation_1",
+        "type": "cancellation",
+        "occurred_at": timestamp(canceled.at),
+        "status": "completed",
+        "line_items": _quantities(order.unfulfilled, signed(-1, terms)),
+    }

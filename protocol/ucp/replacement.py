@@ -1,0 +1,90 @@
+"""A create or update request as a change to a basket.
+
+What the request leaves out is dropped. The exceptions are consent, and whatever belongs to an
+extension that the platform lacks: the buyer may have given that on the shop's own page.
+"""
+
+from dataclasses import fields, replace
+
+from protocol.ucp.capabilities import BUYER_CONSENT, DISCOUNT, FULFILLMENT
+from protocol.ucp.consent import read_consent
+from protocol.ucp.documents.checkout import UnusableDestination
+from protocol.ucp.requests import Buyer as GivenBuyer
+from protocol.ucp.requests import CartRequest, CheckoutRequest, Destination, Method, Person
+from protocol.ucp.terms import Terms
+from store.addresses import Address, Buyer, Recipient, normalized
+from store.basket import Basket, with_codes, with_consent, with_items, with_shipping_option
+from store.errors import InvalidInput
+from store.text import one_line
+
+_BLANK = Basket()
+
+
+def replaced(given: CartRequest, terms: Terms, basket: Basket) -> Basket:
+    for line in given.line_items:
+        # C62 is UN/CEFACT's code for "one". Read as whole items, 500 grams would be 500 packs.
+        if (unit := line.item.quantity_unit) and (unit.unit, unit.scale) != ("C62", 0):
+            raise InvalidInput("This shop sells whole items only. Leave quantity_unit out.")
+    basket = with_items(basket, [(line.item.id, line.quantity) for line in given.line_items])
+    basket = replace(basket, buyer=Buyer(**_fields(given.buyer)))
+    basket = with_consent(basket, consent_in(given.buyer, terms))
+    if DISCOUNT in terms.capabilities:
+        basket = with_codes(basket, (given.discounts.codes if given.discounts else None) or ())
+    if FULFILLMENT in terms.capabilities and isinstance(given, CheckoutRequest):
+        methods = (given.fulfillment.methods if given.fulfillment else None) or [Method()]
+        if len(methods) > 1 or methods[0].type not in (None, "shipping"):
+            raise UnusableDestination("This shop ships an order whole, to one address.", "type")
+        basket = _with_option(_with_destination(basket, methods[0]), methods[0])
+    return basket
+
+
+def consent_in(buyer: GivenBuyer | None, terms: Terms) -> dict[str, bool]:
+    if buyer and buyer.consent and BUYER_CONSENT in terms.capabilities:
+        return read_consent(buyer.consent)
+    return {}
+
+
+def _fields(given: Person | None) -> dict[str, str]:
+    texts = vars(given).items() if given else ()
+    found = {n: one_line(n, text) for n, text in texts if isinstance(text, str) and n != "id"}
+    first, _, last = found.pop("full_name", "").partition(" ")
+    if found.get("first_name") or found.get("last_name"):
+        return found
+    return found | {"first_name": first, "last_name": last}
+
+
+def _with_destination(basket: Basket, method: Method) -> Basket:
+    selected, listed = method.selected_destination_id, method.destinations or []
+    if not listed and selected == basket.address_id and _has_destination(basket):
+        return basket
+    chosen = _chosen(listed, selected) if listed or selected else Destination()
+    address_id = one_line("destination_id", selected or chosen.id or _BLANK.address_id)
+    postal = _fields(chosen)
+    recipient = Recipient(*(postal.pop(part.name, "") for part in fields(Recipient)))
+    address = normalized(Address(**postal))
+    return replace(basket, named_recipient=recipient, address=address, address_id=address_id)
+
+
+def _has_destination(basket: Basket) -> bool:
+    return (basket.address, basket.named_recipient) != (_BLANK.address, _BLANK.named_recipient)
+
+
+def _chosen(listed: list[Destination], selected: str | None) -> Destination:
+    if not selected or (len(listed) == 1 and not listed[0].id):
+        return listed[0]
+    matches = [destination for destination in listed if destination.id == selected]
+    if len(matches) != 1:
+        text = "selected_destination_id must be the id of exactly one of the destinations."
+        raise UnusableDestination(text, "selected_destination_id")
+    return matches[0]
+
+
+def _with_option(basket: Basket, method: Method) -> Basket:
+    options = {
+        group.selected_option_id for group in method.groups or () if group.selected_option_id
+    }
+    if len(options) > 1:
+        raise UnusableDestination("This shop ships an order with one option.", "groups")
+    if options:
+        return with_shipping_option(basket, options.pop())
+    return replace(basket, shipping_option=None)

@@ -1,0 +1,35 @@
+"""What has been agreed with one caller."""
+
+from dataclasses import dataclass
+
+from language.say import ENGLISH, Language
+from protocol.ucp.capabilities import OFFERS
+from protocol.ucp.versions import DIALECTS, NATIVE, Dialect
+from store.checkout.model import Checkout, OrderKeys
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """How to write documents and sentences for one caller."""
+
+    base_url: str
+    version: str = NATIVE
+    capabilities: frozenset[str] = frozenset(OFFERS)
+    subscriber: str | None = None  # Where its order events go. Pass it on in `Access`.
+
+    @property
+    def dialect(self) -> Dialect:
+        return DIALECTS[self.version]
+
+    @property
+    def say(self) -> Language:
+        return ENGLISH
+
+    def link(self, path_or_url: str) -> str:
+        return self.base_url + path_or_url if path_or_url.startswith("/") else path_or_url
+
+    def checkout_url(self, checkout: Checkout) -> str:
+        return self.link(f"/checkout/{checkout.token}")
+
+    def order_url(self, order: OrderKeys) -> str:
+        return self.link(f"/orders/{order.token}")

@@ -1,0 +1,67 @@
+"""How each UCP version differs from the newest. No other code compares versions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    has_consent_purposes: bool = True  # Otherwise consent is four booleans.
+    types_destinations: bool = True
+    has_rich_descriptions: bool = True
+    keys_member: Literal["keys", "signing_keys"] = "keys"
+
+    signs_amounts: bool = True  # Discounts, refunds and removed quantities are negative.
+    can_remove_order_lines: bool = True
+    has_error_document: bool = True  # For a failure with no resource to carry it.
+    has_carts_and_catalog: bool = True
+    has_mcp: bool = True
+    can_get_orders: bool = True
+    lists_instruments: bool = True
+    openapi_file: str = "rest.openapi.json"
+    has_webhook_headers: bool = True  # Otherwise the event's id is in the body, signed as a JWS.
+
+    has_registries: bool = True  # Otherwise named entries are lists, and handlers are in `payment`.
+
+
+_AUGUST = Dialect()
+_APRIL = replace(
+    _AUGUST,
+    has_consent_purposes=False,
+    types_destinations=False,
+    has_rich_descriptions=False,
+    keys_member="signing_keys",
+)
+_JANUARY = replace(
+    _APRIL,
+    signs_amounts=False,
+    can_remove_order_lines=False,
+    has_error_document=False,
+    has_carts_and_catalog=False,
+    has_mcp=False,
+    can_get_orders=False,
+    lists_instruments=False,
+    openapi_file="openapi.json",
+    has_webhook_headers=False,
+)
+_FIRST = replace(_JANUARY, has_registries=False)
+
+DIALECTS = {
+    "2026-08-25": _AUGUST,
+    "2026-04-08": _APRIL,
+    "2026-01-23": _JANUARY,
+    "2026-01-11": _FIRST,
+}
+VERSIONS = tuple(DIALECTS)  # Newest first.
+NATIVE = VERSIONS[0]
+
+Feature = Callable[[Dialect], bool]
+
+
+def always(dialect: Dialect) -> bool:
+    return True
+
+
+def oldest_with(feature: Feature) -> str:
+    return [version for version, dialect in DIALECTS.items() if feature(dialect)][-1]

@@ -1,1 +1,0 @@
-"""What each `shopkeeper` command does. `server.cli` declares them."""

@@ -1,0 +1,1 @@
+"""The server's background work: email, webhooks and the feed."""

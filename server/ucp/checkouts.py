@@ -1,0 +1,66 @@
+"""The checkout and order operations."""
+
+from functools import partial
+
+from protocol.errors import ProtocolError
+from protocol.ucp.capabilities import CART
+from protocol.ucp.documents.checkout import checkout_document
+from protocol.ucp.documents.order import order_document
+from protocol.ucp.payment import read_payment
+from protocol.ucp.replacement import consent_in, replaced
+from protocol.ucp.requests import CheckoutRequest, CompleteRequest, NewCheckoutRequest
+from server.ucp.call import B, Call
+from store.checkout.model import Checkout
+from store.checkout.platforms import Answer, Document
+from store.ids import digest
+
+
+async def create(call: Call[NewCheckoutRequest]) -> Document:
+    platforms, given = call.shop.platforms, call.body
+    if given.cart_id and CART in call.terms.capabilities:
+        return await platforms.create_from_cart(call.access("cart", given.cart_id), _answer(call))
+    if not given.line_items:
+        content = f"A new checkout needs line_items, or a cart_id and {CART} in your profile."
+        raise ProtocolError("invalid_request", content)
+    return await platforms.create(
+        call.access(), partial(replaced, given, call.terms), _answer(call)
+    )
+
+
+async def get(call: Call[None]) -> Document:
+    return checkout_document(await call.shop.checkouts.get(call.access()), call.shop, call.terms)
+
+
+async def update(call: Call[CheckoutRequest]) -> Document:
+    change = partial(replaced, call.body, call.terms)
+    return await call.shop.platforms.update(call.access(), change, _answer(call))
+
+
+async def complete(call: Call[CompleteRequest]) -> Document:
+    shop, access, given = call.shop, call.access(), call.body.payment_data or call.body.payment
+
+    async def pay() -> Checkout:
+        if consent := consent_in(call.body.buyer, call.terms):
+            await shop.checkouts.note_consent(access, consent)
+        # The attempt carries the key too, in case the reply is never stored.
+        request_key = digest(call.key.id, call.id) if call.key else None
+        return await shop.payments.complete(
+            access, read_payment(given and given.model_dump(), request_key)
+        )
+
+    return await shop.platforms.take_step(access, pay, _answer(call))
+
+
+async def cancel(call: Call[None]) -> Document:
+    shop, access = call.shop, call.access()
+    return await shop.platforms.take_step(
+        access, partial(shop.payments.cancel, access), _answer(call)
+    )
+
+
+async def get_order(call: Call[None]) -> Document:
+    return order_document(await call.shop.orders.owned_by(call.caller.owner, call.id), call.terms)
+
+
+def _answer(call: Call[B]) -> Answer:
+    return call.answer(lambda checkout: checkout_document(checkout, call.shop, call.terms))

@@ -1,0 +1,52 @@
+"""Reading and writing stored tickets."""
+
+from sqlalchemy import ColumnElement, Connection, insert, select, update
+
+from store.approvals.model import Ticket, Verdict
+from store.approvals.tables import tickets
+from store.payments import repository as attempts
+from store.payments.model import Attempt
+from store.payments.tables import attempts as attempts_table
+
+
+def add(connection: Connection, attempt: Attempt, why: str, now: float, expires_at: float) -> None:
+    row = {"attempt_id": attempt.id, "reference": attempt.reference, "why": why}
+    times = {"created_at": now, "expires_at": expires_at}
+    connection.execute(insert(tickets), {**row, **times, "status": Verdict.PENDING.value})
+
+
+def close(connection: Connection, attempt_id: str, verdict: Verdict) -> float:
+    """Returns when the ticket was opened."""
+    closing = update(tickets).where(tickets.c.attempt_id == attempt_id).values(status=verdict.value)
+    created_at: float = connection.execute(closing.returning(tickets.c.created_at)).scalar_one()
+    return created_at
+
+
+def set_external_id(connection: Connection, attempt_id: str, external_id: str) -> None:
+    unsent = (tickets.c.attempt_id == attempt_id) & tickets.c.external_id.is_(None)
+    connection.execute(update(tickets).where(unsent).values(external_id=external_id))
+
+
+def pending(connection: Connection, most: int) -> list[Ticket]:
+    """Oldest first."""
+    return _where(connection, tickets.c.status == Verdict.PENDING.value, most)
+
+
+def find(connection: Connection, by: str, key: str) -> Ticket | None:
+    return next(iter(_where(connection, tickets.c[by] == key.replace("\0", ""), 1)), None)
+
+
+def _where(connection: Connection, condition: ColumnElement[bool], most: int) -> list[Ticket]:
+    query = select(tickets, attempts_table.c.document).where(condition)
+    query = query.join(attempts_table, attempts_table.c.id == tickets.c.attempt_id)
+    return [
+        Ticket(
+            attempts.parse(row.document),
+            Verdict(row.status),
+            row.why,
+            row.external_id,
+            row.created_at,
+            row.expires_at,
+        )
+        for row in connection.execute(query.order_by(tickets.c.created_at).limit(most))
+    ]

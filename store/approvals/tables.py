@@ -1,0 +1,17 @@
+"""Approval tickets."""
+
+from sqlalchemy import Column, Double, Table, Text
+
+from store.db.database import metadata
+
+tickets = Table(
+    "tickets",
+    metadata,
+    Column("attempt_id", Text, primary_key=True),
+    Column("reference", Text, nullable=False, index=True),
+    Column("status", Text, nullable=False, index=True),
+    Column("why", Text, nullable=False),
+    Column("external_id", Text),
+    Column("created_at", Double, nullable=False),
+    Column("expires_at", Double, nullable=False),
+)

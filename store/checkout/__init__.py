@@ -1,0 +1,1 @@
+"""Checkouts and carts, up to the moment that payment starts."""

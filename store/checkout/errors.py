@@ -1,0 +1,67 @@
+"""Why a checkout cannot change, or cannot be paid for yet."""
+
+from dataclasses import dataclass
+
+from store.addresses import Address
+from store.checkout.model import Status
+from store.errors import InvalidInput, Missing, NotFound, ShopError
+
+
+@dataclass
+class NoCheckout(NotFound):
+    by: str  # How it was asked for: one of `Access.by`.
+
+
+@dataclass
+class CheckoutLocked(ShopError):
+    code = "checkout_locked"
+
+    status: Status
+
+
+@dataclass
+class NotReady(Missing):
+    pass
+
+
+@dataclass
+class EmptyBasket(Missing):
+    about = "lines"
+
+
+@dataclass
+class DetailMissing(Missing):
+    about: str
+
+
+@dataclass
+class DetailInvalid(InvalidInput):
+    typed: str
+    about: str
+
+
+@dataclass
+class NotServed(ShopError):
+    code = "address_undeliverable"
+    about = "address"
+
+    address: Address
+
+
+@dataclass
+class TooHeavy(ShopError):
+    code = "address_undeliverable"
+    about = "address"
+
+
+@dataclass
+class UnknownShippingOption(InvalidInput):
+    option_id: str
+    offered: tuple[str, ...]
+
+
+@dataclass
+class ShippingOptionGone(Missing):
+    about = "shipping"
+
+    option_id: str

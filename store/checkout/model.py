@@ -1,0 +1,178 @@
+"""A checkout as it is stored, and as a caller sees it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Literal
+
+from store.addresses import Address, Buyer, Recipient
+from store.basket import Basket
+from store.errors import PaymentRefused, ShopError
+from store.ids import digest, reference
+from store.pricing.model import Quote
+
+GUEST = "guest"
+
+
+class Status(StrEnum):
+    INCOMPLETE = "incomplete"
+    READY = "ready"
+    PAYING = "paying"
+    CHALLENGED = "challenged"  # The buyer's bank wants them to confirm.
+    IN_REVIEW = "in_review"  # Staff must approve.
+    COMPLETED = "completed"
+    CANCELED = "canceled"
+
+    @property
+    def is_open(self) -> bool:
+        return self in (Status.INCOMPLETE, Status.READY)
+
+    @property
+    def is_finished(self) -> bool:
+        return self in (Status.COMPLETED, Status.CANCELED)
+
+
+class Cause(StrEnum):
+    """Why a payment ended without an order."""
+
+    FAILED = "failed"
+    DECLINED = "declined"
+    CARD_EXPIRED = "card_expired"
+    WRONG_SECURITY_CODE = "wrong_security_code"
+    BANK_DID_NOT_CONFIRM = "bank_did_not_confirm"
+    UNUSABLE_CREDENTIAL = "unusable_credential"
+    AMOUNT_TOO_SMALL = "amount_too_small"
+    AMOUNT_TOO_LARGE = "amount_too_large"
+    WITHDRAWN = "withdrawn"
+    APPROVAL_REJECTED = "approval_rejected"
+    APPROVAL_CHANGES_REQUESTED = "approval_changes_requested"
+    APPROVAL_EXPIRED = "approval_expired"
+
+
+@dataclass
+class NotCharged(ShopError):
+    cause: Cause = Cause.FAILED
+    note: str = ""  # From staff, in their own words.
+
+    @property
+    def code(self) -> str:
+        is_a_decision = self.cause is Cause.WITHDRAWN or self.cause.startswith("approval_")
+        return self.cause.value if is_a_decision else PaymentRefused.code
+
+
+class DeliveryMethod(StrEnum):
+    SHIPPING = "shipping"
+    NONE = "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    method: DeliveryMethod
+    address: Address  # With nothing to ship, it only says where the sale is taxed.
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """Who is asking for which checkout. Each way in is one interface: chat, API, cart, page."""
+
+    by: Literal["conversation", "id", "cart", "token"]
+    key: str
+    owner: str = GUEST
+    client: str | None = None  # A guest's network address, hashed, where limits apply.
+    subscriber: str | None = None  # Who wants order events; opaque to the store.
+
+
+@dataclass(frozen=True, slots=True)
+class Purchase:
+    """Exactly what is being paid for."""
+
+    basket: Basket
+    quote: Quote
+
+    @property
+    def buyer(self) -> Buyer:
+        return self.basket.buyer
+
+    @property
+    def recipient(self) -> Recipient:
+        return self.basket.recipient
+
+    @property
+    def delivery(self) -> Delivery:
+        method = DeliveryMethod.SHIPPING if self.quote.ships else DeliveryMethod.NONE
+        return Delivery(method, self.basket.address)
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs whenever the buyer would get other goods, elsewhere, or at another price."""
+        basket, quote = self.basket, self.quote
+        lines = [(line.variant_id, line.quantity, line.net) for line in quote.lines]
+        option = quote.shipping and quote.shipping.id
+        return digest(
+            lines, option, quote.total, str(basket.address), basket.recipient.name, basket.buyer
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class OrderKeys:
+    id: str
+    token: str
+    is_test: bool
+
+    @property
+    def reference(self) -> str:
+        return reference(self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """The stored form. Whether an open checkout is ready is worked out on every read."""
+
+    id: str
+    token: str
+    owner: str
+    expires_at: float
+    status: Status = Status.INCOMPLETE
+    conversation: str | None = None
+    sequence: int = 0
+    basket: Basket = field(default_factory=Basket)
+    shown: Mapping[str, str] = field(default_factory=dict)  # Fingerprints, by interface.
+    edits: tuple[str, ...] = ()  # The latest request keys, so that a retry is not applied twice.
+    frozen: Quote | None = None  # From the moment that payment starts.
+    attempt_id: str | None = None
+    outcome: NotCharged | None = None  # Of the last payment.
+    order: OrderKeys | None = None
+    subscriber: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    id: str
+    token: str
+    status: Status
+    basket: Basket
+    quote: Quote
+    expires_at: float
+    problems: tuple[ShopError, ...] = ()  # What stands between it and an order.
+    outcome: NotCharged | None = None
+    order: OrderKeys | None = None
+    attempt_id: str | None = None
+    refusal: ShopError | None = None  # Why the request that this answers changed nothing.
+
+    @property
+    def purchase(self) -> Purchase:
+        return Purchase(self.basket, self.quote)
+
+    @property
+    def warnings(self) -> tuple[ShopError, ...]:
+        return self.quote.warnings if self.status.is_open else ()
+
+    @property
+    def notices(self) -> list[ShopError]:
+        """All that the shopper should know about it."""
+        found = (self.refusal, self.outcome, *self.problems, *self.warnings)
+        return [notice for notice in found if notice]
+
+    def refusing(self, error: ShopError) -> "Checkout":
+        """The answer to a refused request: this checkout, unchanged, saying why once."""
+        return self if error in self.notices else replace(self, refusal=error)

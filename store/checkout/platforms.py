@@ -1,0 +1,112 @@
+"""Checkouts and carts as platforms use them: by id, sent whole, and with idempotency keys."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection
+
+from store.checkout.carts import Carts
+from store.checkout.model import Access, Checkout, Status
+from store.checkout.service import Change, Checkouts
+from store.db import idempotency
+from store.db.idempotency import Key, KeyReused
+from store.errors import ShopError
+
+Document = Mapping[str, Any]
+Work = Callable[[Connection], Checkout]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """How to answer one request. With a key, a repeat gets the first answer and has no effect."""
+
+    present: Callable[[Checkout], Document]
+    key: Key | None = None
+
+
+@dataclass(frozen=True)
+class PlatformCheckouts:
+    checkouts: Checkouts
+    carts: Carts
+
+    async def create(self, access: Access, change: Change, answer: Answer) -> Document:
+        return await self._once(answer, lambda db: self.checkouts.open(db, access, change))
+
+    async def create_from_cart(self, access: Access, answer: Answer) -> Document:
+        return await self._once(answer, lambda db: self.carts.check_out(db, access))
+
+    async def update(self, access: Access, change: Change, answer: Answer) -> Document:
+        return await self._change(
+            answer,
+            lambda db: self.checkouts.overwrite(db, access, change),
+            lambda db: self.checkouts.current(db, access),
+        )
+
+    async def take_step(
+        self, access: Access, step: Callable[[], Awaitable[Checkout]], answer: Answer
+    ) -> Document:
+        """For a step that may call the payment provider, and so cannot share one transaction.
+
+        It must be safe to repeat, since a retry that finds no stored answer takes it again.
+        """
+        db = self.checkouts.db
+        if answer.key and (stored := await db.write(self._claim, answer)):
+            return stored
+        try:
+            checkout = await step()
+        except ShopError as error:
+            checkout = (await self.checkouts.get(access)).refusing(error)
+        document = answer.present(checkout)
+        # While the provider has not answered there is no outcome to keep.
+        if answer.key and checkout.status is not Status.PAYING:
+            await db.write(_remember, answer, document)
+        return document
+
+    async def create_cart(self, access: Access, change: Change, answer: Answer) -> Document:
+        return await self._once(answer, lambda db: self.carts.create(db, access, change))
+
+    async def get_cart(self, access: Access) -> Checkout:
+        return await self.checkouts.db.read(self.carts.get, access)
+
+    async def update_cart(self, access: Access, change: Change, answer: Answer) -> Document:
+        return await self._change(
+            answer,
+            lambda db: self.carts.update(db, access, change),
+            lambda db: self.carts.get(db, access),
+        )
+
+    async def cancel_cart(self, access: Access, answer: Answer) -> Document:
+        return await self._once(answer, lambda db: self.carts.cancel(db, access))
+
+    async def _change(self, answer: Answer, change: Work, read: Work) -> Document:
+        try:
+            return await self._once(answer, change)
+        except KeyReused:
+            raise
+        except ShopError as error:
+            refusal = error
+        return await self._once(answer, lambda db: read(db).refusing(refusal))
+
+    async def _once(self, answer: Answer, work: Work) -> Document:
+        """The change and its stored answer commit together, or not at all."""
+
+        def write(connection: Connection) -> Document:
+            if stored := self._claim(connection, answer):
+                return stored
+            document = answer.present(work(connection))
+            _remember(connection, answer, document)
+            return document
+
+        return await self.checkouts.db.write(write)
+
+    def _claim(self, connection: Connection, answer: Answer) -> Document | None:
+        stored = answer.key and idempotency.claim(connection, answer.key, self.checkouts.clock())
+        document: Document | None = orjson.loads(stored) if stored else None
+        return document
+
+
+def _remember(connection: Connection, answer: Answer, document: Document) -> None:
+    if answer.key:
+        idempotency.remember(connection, answer.key, orjson.dumps(document).decode())

@@ -1,0 +1,103 @@
+"""What stands between a basket and an order. Pure."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from store.addresses import Address, address_faults, country_code, is_email, region_fault
+from store.basket import Basket
+from store.catalog.errors import NoLongerSold, UnknownItem
+from store.catalog.model import Variant
+from store.checkout.errors import (
+    DetailInvalid,
+    DetailMissing,
+    EmptyBasket,
+    NotServed,
+    ShippingOptionGone,
+    TooHeavy,
+    UnknownShippingOption,
+)
+from store.errors import ShopError
+from store.inventory.errors import OutOfStock
+from store.pricing.model import Quote
+from store.settings.rates import Rates
+
+
+def admit(before: Basket, after: Basket, variants: Mapping[str, Variant]) -> Basket:
+    """Refuse an edit that asks for more than there is. Asking for less is always allowed."""
+    had, lines = before.quantities, []
+    for line in after.lines:
+        variant = variants.get(line.variant_id)
+        if line.quantity > had.get(line.variant_id, 0):
+            if variant is None:
+                raise UnknownItem(line.variant_id)
+            if variant.available is not None and line.quantity > variant.available:
+                raise OutOfStock(variant.title, variant.available)
+        is_stale = variant and (line.title, line.price) != (variant.title, variant.price)
+        lines.append(
+            replace(line, title=variant.title, price=variant.price)
+            if variant and is_stale
+            else line
+        )
+    return replace(after, lines=tuple(lines))
+
+
+def admit_shipping(before: Basket, after: Basket, quote: Quote) -> None:
+    chosen = after.shipping_option
+    if chosen is not None and chosen != before.shipping_option and not quote.shipping:
+        raise UnknownShippingOption(chosen, tuple(option.id for option in quote.shipping_options))
+
+
+def problems(
+    basket: Basket, quote: Quote, variants: Mapping[str, Variant], rates: Rates
+) -> Iterator[ShopError]:
+    if not basket.lines:
+        yield EmptyBasket()
+    for index, line in enumerate(basket.lines):
+        variant = variants.get(line.variant_id)
+        if variant is None:
+            yield NoLongerSold(line.title).at(f"lines[{index}]")
+        elif variant.available is not None and line.quantity > variant.available:
+            yield OutOfStock(variant.title, variant.available).at(f"lines[{index}]")
+    if not basket.buyer.email:
+        yield DetailMissing("email")
+    elif not is_email(basket.buyer.email):
+        yield DetailInvalid(basket.buyer.email, "email")
+    if quote.ships:
+        yield from _delivery_problems(basket, quote, rates)
+    elif basket.lines and rates.tax.rates:
+        yield from _tax_place_problems(basket.address, rates)
+
+
+def _delivery_problems(basket: Basket, quote: Quote, rates: Rates) -> Iterator[ShopError]:
+    address = basket.address
+    if not basket.recipient.name:
+        yield DetailMissing("first_name")
+    if not str(address):
+        yield DetailMissing("address")
+    elif faults := address_faults(address):
+        yield from (_field_problem(address, *found) for found in faults.items())
+    elif rates.differ_by_region(address.address_country, ships=True) and (
+        fault := region_fault(address)
+    ):
+        yield _field_problem(address, "address_region", fault)
+    elif not rates.shipping_to(address):
+        yield NotServed(address)
+    elif not quote.shipping_options:
+        yield TooHeavy()
+    elif not quote.shipping:
+        yield ShippingOptionGone(basket.shipping_option or "")
+
+
+def _tax_place_problems(address: Address, rates: Rates) -> Iterator[ShopError]:
+    """Goods that are not shipped need only enough of an address to find their tax."""
+    country = address.address_country
+    if not rates.tax.places(address) or (country and not country_code(country)):
+        yield _field_problem(address, "address_country", "invalid" if country else "required")
+    elif rates.differ_by_region(country, ships=False) and (fault := region_fault(address)):
+        yield _field_problem(address, "address_region", fault)
+
+
+def _field_problem(address: Address, name: str, fault: str) -> ShopError:
+    return (
+        DetailMissing(name) if fault == "required" else DetailInvalid(getattr(address, name), name)
+    )

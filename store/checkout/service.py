@@ -1,0 +1,240 @@
+"""Opening, reading and editing checkouts, always at today's prices and stock."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from store.basket import Basket, with_consent
+from store.catalog.model import Variant
+from store.catalog.repository import variants_by_id
+from store.checkout import readiness
+from store.checkout import repository as records
+from store.checkout.errors import CheckoutLocked, NoCheckout
+from store.checkout.model import Access, Checkout, Purchase, Record, Status
+from store.db.database import Database
+from store.errors import ShopError
+from store.ids import new_id, new_token
+from store.pricing import repository as discount_uses
+from store.pricing.errors import QuoteChanged
+from store.pricing.model import Quote
+from store.pricing.service import price
+from store.settings.rates import Rates, Tax
+
+LIFETIME_SECONDS = 6 * 3600
+REMEMBERED_EDITS = 64
+
+Change = Callable[[Basket], Basket]
+
+
+@dataclass(frozen=True)
+class Checkouts:
+    """The methods that take a connection are for the store's other services."""
+
+    db: Database
+    rates: Rates
+    clock: Callable[[], float]
+
+    async def find(self, access: Access) -> Checkout | None:
+        def read(connection: Connection) -> Checkout | None:
+            record = records.find(connection, access)
+            return self.view(connection, record, access) if record else None
+
+        return await self.db.read(read)
+
+    async def get(self, access: Access) -> Checkout:
+        return await self.db.read(self.current, access)
+
+    async def refusing(self, access: Access, error: ShopError) -> Checkout | None:
+        """The caller's checkout, if there is one, as the answer to a refused request."""
+        checkout = await self.find(access)
+        return checkout and checkout.refusing(error)
+
+    async def by_id(self, checkout_id: str, access: Access) -> Checkout:
+        """For a checkout already known to be the caller's, even if it has since opened another."""
+        return await self.db.read(
+            lambda connection: self.view(connection, records.by_id(connection, checkout_id), access)
+        )
+
+    async def edit(
+        self, access: Access, change: Change, request_key: str | None = None
+    ) -> Checkout:
+        """Apply a change whole or not at all, and count the result as shown to the caller.
+
+        A conversation with no open checkout gets a new one. A repeated key changes nothing.
+        """
+        return await self.db.write(self._edit, access, change, request_key)
+
+    async def review(self, access: Access) -> Checkout:
+        """Show the current quote, which makes it the one that this caller may pay."""
+
+        def write(connection: Connection) -> Checkout:
+            record = records.get(connection, access, lock=True)
+            checkout = self.view(connection, record, access)
+            if checkout.status is Status.INCOMPLETE or (checkout.status.is_open and record.outcome):
+                record, checkout = self._apply(connection, record, access, lambda basket: basket)
+                records.save(connection, record)
+            return checkout
+
+        return await self.db.write(write)
+
+    async def note_consent(self, access: Access, choices: Mapping[str, bool]) -> None:
+        """Save consent that comes with a payment. Unlike an edit, it counts no quote as shown."""
+
+        def write(connection: Connection) -> None:
+            record = records.get(connection, access, lock=True)
+            if record.status.is_open:
+                records.save(
+                    connection, replace(record, basket=with_consent(record.basket, choices))
+                )
+
+        await self.db.write(write)
+
+    def current(self, connection: Connection, access: Access) -> Checkout:
+        return self.view(connection, records.get(connection, access), access)
+
+    def close(self, connection: Connection, record: Record, access: Access) -> None:
+        """Cancel an open checkout, whose lock the caller holds."""
+        self._require_open(record)
+        quote = self.view(connection, record, access).quote
+        records.save(
+            connection, replace(record, status=Status.CANCELED, frozen=quote, outcome=None)
+        )
+
+    def open(self, connection: Connection, access: Access, change: Change) -> Checkout:
+        """A new checkout has no id yet, so the key in `access` is not read."""
+        record, checkout = self._apply(connection, self._blank(access.owner), access, change)
+        records.add(connection, record, self.clock())
+        return checkout
+
+    def overwrite(self, connection: Connection, access: Access, change: Change) -> Checkout:
+        """An edit from a caller that sends its whole checkout every time.
+
+        It repeats its shipping choice whatever else it changes, so a choice that is not offered
+        becomes one of the checkout's problems and does not refuse the rest.
+        """
+        record = records.get(connection, access, lock=True)
+        self._require_open(record)
+        record, checkout = self._apply(connection, record, access, change)
+        records.save(connection, record)
+        return checkout
+
+    def view(self, connection: Connection, record: Record, access: Access) -> Checkout:
+        if record.frozen:
+            return frozen_view(record)
+        if self._status(record) is Status.CANCELED:
+            # It expired: show its lines as last seen, and nothing that could still change.
+            nothing = Rates(currency=self.rates.currency, shipping=(), tax=Tax(), discounts=())
+            last_seen = price(record.basket, {}, nothing, {}, record.expires_at)
+            return frozen_view(replace(record, status=Status.CANCELED, frozen=last_seen))
+        variants = self._variants(connection, record.basket)
+        return self._open_view(
+            record, self._quote(connection, record.basket, variants), variants, access
+        )
+
+    def _edit(
+        self, connection: Connection, access: Access, change: Change, request_key: str | None
+    ) -> Checkout:
+        stored = record = records.find(connection, access, lock=True)
+        if record and request_key in record.edits:
+            return self.view(connection, record, access)
+        if access.by == "conversation" and (not record or self._status(record).is_finished):
+            record = self._next_in_conversation(access, record)
+        if record is None:
+            raise NoCheckout(access.by)
+        self._require_open(record)
+        is_new, before = record is not stored, record.basket
+        if request_key:
+            record = replace(record, edits=(*record.edits, request_key)[-REMEMBERED_EDITS:])
+        record, checkout = self._apply(connection, record, access, change)
+        readiness.admit_shipping(before, checkout.basket, checkout.quote)
+        if is_new:
+            records.add(connection, record, self.clock())
+        else:
+            records.save(connection, record)
+        return checkout
+
+    def _apply(
+        self, connection: Connection, record: Record, access: Access, change: Change
+    ) -> tuple[Record, Checkout]:
+        wanted = change(record.basket)
+        variants = self._variants(connection, wanted)
+        basket = readiness.admit(record.basket, wanted, variants)
+        quote = self._quote(connection, basket, variants)
+        record = replace(
+            record,
+            basket=basket,
+            shown={**record.shown, access.by: Purchase(basket, quote).fingerprint},
+            outcome=None,
+            subscriber=access.subscriber or record.subscriber,
+            expires_at=self.clock() + LIFETIME_SECONDS,
+        )
+        return record, self._open_view(record, quote, variants, access)
+
+    def _blank(self, owner: str) -> Record:
+        return Record(new_id("checkout"), new_token(), owner, self.clock() + LIFETIME_SECONDS)
+
+    def _next_in_conversation(self, access: Access, previous: Record | None) -> Record:
+        record = replace(self._blank(access.owner), conversation=access.key)
+        if previous is None:
+            return record
+        known = previous.basket
+        basket = Basket(buyer=known.buyer, address=known.address, consent=known.consent)
+        return replace(record, sequence=previous.sequence + 1, basket=basket, edits=previous.edits)
+
+    def _status(self, record: Record) -> Status:
+        has_expired = record.status.is_open and self.clock() >= record.expires_at
+        return Status.CANCELED if has_expired else record.status
+
+    def _require_open(self, record: Record) -> None:
+        if not (status := self._status(record)).is_open:
+            raise CheckoutLocked(status)
+
+    def _variants(self, connection: Connection, basket: Basket) -> Mapping[str, Variant]:
+        return variants_by_id(connection, basket.quantities, self.clock()) if basket.lines else {}
+
+    def _quote(
+        self, connection: Connection, basket: Basket, variants: Mapping[str, Variant]
+    ) -> Quote:
+        is_limited = any(discount.max_uses is not None for discount in self.rates.discounts)
+        uses = discount_uses.counts(connection) if is_limited else {}
+        return price(basket, variants, self.rates, uses, self.clock())
+
+    def _open_view(
+        self, record: Record, quote: Quote, variants: Mapping[str, Variant], access: Access
+    ) -> Checkout:
+        basket = record.basket
+        problems = tuple(readiness.problems(basket, quote, variants, self.rates))
+        # The page proves what it showed by sending the fingerprint with the payment.
+        is_unseen = access.by != "token" and (
+            record.shown.get(access.by) != Purchase(basket, quote).fingerprint
+        )
+        if is_unseen and not problems:
+            problems = (QuoteChanged(),)
+        status = Status.INCOMPLETE if problems else Status.READY
+        return Checkout(
+            record.id,
+            record.token,
+            status,
+            basket,
+            quote,
+            record.expires_at,
+            problems,
+            record.outcome,
+        )
+
+
+def frozen_view(record: Record) -> Checkout:
+    """A checkout whose quote is fixed, since payment has started or it is finished."""
+    assert record.frozen is not None
+    return Checkout(
+        id=record.id,
+        token=record.token,
+        status=record.status,
+        basket=record.basket,
+        quote=record.frozen,
+        expires_at=record.expires_at,
+        outcome=record.outcome,
+        order=record.order,
+        attempt_id=record.attempt_id,
+    )

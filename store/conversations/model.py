@@ -1,0 +1,69 @@
+"""What is kept of a conversation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class TurnKey:
+    """Which turn a message is. All but the owner are hashes, which open nothing."""
+
+    conversation_id: str
+    owner: str
+    key: str  # The same for a repeat of the message.
+    digest: str  # Of what the message says.
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    tool: str
+    arguments: Mapping[str, Any]
+    error: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class FinishedTurn:
+    heard: str
+    said: str  # Without links, since staff read it.
+    tool_calls: Sequence[ToolCall]
+    usage: Usage
+    reply: str  # As sent, for a repeat of the message.
+    state: Mapping[str, Any]  # What the agent remembers for the next turn.
+
+
+@dataclass(slots=True)
+class OpenTurn:
+    """Unless there is a `replay`, the caller runs the turn and sets `finished`."""
+
+    replay: str | None = None
+    state: dict[str, Any] = field(default_factory=dict)
+    calls_today: int = 0
+    finished: FinishedTurn | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    id: str
+    owner: str
+    updated_at: float
+    turns: int
+    opening: str
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    """One turn as staff read it."""
+
+    at: float
+    heard: str
+    said: str
+    model_calls: int
+    tool_calls: list[ToolCall]

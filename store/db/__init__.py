@@ -1,0 +1,1 @@
+"""The database: transactions, migrations, and the tables that every package shares."""

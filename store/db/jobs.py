@@ -1,0 +1,214 @@
+"""Work that must happen even if this process dies: rows in one leased table.
+
+A job is added in the transaction that makes it necessary. It runs at least once, on any
+worker, so every handler must be safe to repeat.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, bindparam, delete, select, text, update
+
+from store.db.database import Database
+from store.db.tables import jobs
+from store.ids import new_id, reference
+
+log = logging.getLogger(__name__)
+
+LEASE_SECONDS = 30
+MAX_BACKOFF_SECONDS = 3600
+MAX_FAILURES = 80  # About three days of trying.
+AT_ONCE = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    kind: str
+    key: str
+    payload: str
+    failures: int
+    lease: str | None
+    due_at: float | None
+    last_error: str | None
+
+    @property
+    def is_dead(self) -> bool:
+        return self.due_at is None
+
+
+# Returns the seconds until it should run again, or None when the work is done.
+Handler = Callable[[Job], Awaitable[float | None]]
+
+
+class TryLater(Exception):
+    """An outside service failed. The message is shown to staff, so it holds no secrets."""
+
+    # Set by a job that keeps its own schedule and ends by itself, in place of backoff.
+    seconds: float | None = None
+
+
+class GiveUp(Exception):
+    """Trying again cannot help. The message is shown to staff."""
+
+
+_ONE = (jobs.c.kind == bindparam("of_kind")) & (jobs.c.key == bindparam("of_key"))
+_MINE = _ONE & (jobs.c.lease == bindparam("of_lease"))
+_ADD = text(
+    "INSERT INTO jobs (kind, key, due_at, failures, payload)"
+    " VALUES (:kind, :key, :due_at, 0, :payload) ON CONFLICT DO NOTHING"
+)
+_CHANGE, _CHANGE_MINE = update(jobs).where(_ONE), update(jobs).where(_MINE)
+_REMOVE, _REMOVE_MINE = delete(jobs).where(_ONE), delete(jobs).where(_MINE)
+_DUE = (
+    select(jobs)
+    .where(jobs.c.due_at <= bindparam("now"), jobs.c.kind.in_(bindparam("kinds", expanding=True)))
+    .order_by(jobs.c.due_at)
+    .limit(bindparam("most"))
+    .with_for_update(skip_locked=True)
+)
+
+
+def add(connection: Connection, kind: str, key: str, due_at: float, payload: str = "") -> None:
+    """Does nothing if the job is already there."""
+    connection.execute(_ADD, {"kind": kind, "key": key, "due_at": due_at, "payload": payload})
+
+
+def reschedule(connection: Connection, kind: str, key: str, due_at: float) -> None:
+    """A run in progress loses its lease, so it cannot undo this."""
+    connection.execute(_CHANGE, {"of_kind": kind, "of_key": key, "due_at": due_at, "lease": None})
+
+
+def revive(connection: Connection, kind: str, key: str, now: float) -> bool:
+    """Try a failing or dead job again now. Returns whether there was one."""
+    idle = _CHANGE.where(jobs.c.failures > 0, jobs.c.lease.is_(None))
+    return bool(connection.execute(idle, {"of_kind": kind, "of_key": key, "due_at": now}).rowcount)
+
+
+def remove(connection: Connection, kind: str, key: str) -> None:
+    connection.execute(_REMOVE, {"of_kind": kind, "of_key": key})
+
+
+def remove_about(connection: Connection, *keys: str) -> None:
+    connection.execute(delete(jobs).where(jobs.c.key.in_(keys)))
+
+
+def first_waiting(connection: Connection, kind: str, keys: Collection[str]) -> Job | None:
+    """Of these jobs, the one due soonest that has not been given up on."""
+    waiting = select(jobs).where(
+        jobs.c.kind == kind, jobs.c.key.in_(keys), jobs.c.due_at.is_not(None)
+    )
+    row = connection.execute(waiting.order_by(jobs.c.due_at).limit(1)).mappings().first()
+    return Job(**row) if row else None
+
+
+def troubled(connection: Connection, most: int = 200) -> list[Job]:
+    """Jobs that are dead or keep failing, for staff."""
+    failing = jobs.c.due_at.is_(None) | (jobs.c.failures >= 3)
+    rows = connection.execute(select(jobs).where(failing).order_by(jobs.c.kind).limit(most))
+    return [Job(**row) for row in rows.mappings()]
+
+
+class Worker:
+    def __init__(self, db: Database, clock: Callable[[], float]) -> None:
+        self.handlers: dict[str, Handler] = {}
+        self._db, self._clock = db, clock
+        self._running: set[asyncio.Task[None]] = set()
+
+    async def start_recurring(self, *kinds: str) -> None:
+        """Give each kind that has a handler its one job, and remove the others'."""
+
+        def write(connection: Connection) -> None:
+            for kind in kinds:
+                if kind in self.handlers:
+                    add(connection, kind, kind, self._clock())
+                    revive(connection, kind, kind, self._clock())
+                else:
+                    remove(connection, kind, kind)
+
+        await self._db.write(write)
+
+    async def troubled(self) -> list[Job]:
+        # In a write transaction, so that a check of the jobs also proves that one can be had.
+        return await self._db.write(troubled)
+
+    async def run_due(self) -> None:
+        """Work until nothing is due."""
+        while await self._start_due() or self._running:
+            await asyncio.wait(self._running)
+
+    async def run_until(self, stopping: asyncio.Event, poll_seconds: float) -> None:
+        while not stopping.is_set():
+            try:
+                await self._start_due()
+            except Exception:
+                log.exception("Could not claim jobs")
+            stop = asyncio.ensure_future(stopping.wait())
+            # With every slot taken there may be a backlog, so look again as soon as one frees.
+            busy = self._running if len(self._running) == AT_ONCE else ()
+            await asyncio.wait({stop, *busy}, timeout=poll_seconds, return_when="FIRST_COMPLETED")
+            stop.cancel()
+        # What is cut short here runs again when its lease ends.
+        if self._running:
+            await asyncio.wait(self._running, timeout=5)
+        for task in self._running:
+            task.cancel()
+
+    async def _start_due(self) -> int:
+        claimed = await self._db.write(
+            self._claim, list(self.handlers), AT_ONCE - len(self._running)
+        )
+        for job in claimed:
+            task = asyncio.create_task(self._run(job))
+            self._running.add(task)
+            task.add_done_callback(self._running.discard)
+        return len(claimed)
+
+    def _claim(self, connection: Connection, kinds: Collection[str], most: int) -> list[Job]:
+        now, lease = self._clock(), new_id("lease")
+        rows = connection.execute(_DUE, {"now": now, "kinds": kinds, "most": most}).mappings()
+        claimed = [Job(**{**row, "lease": lease}) for row in rows]
+        if claimed:
+            leased = {"lease": lease, "due_at": now + LEASE_SECONDS}
+            connection.execute(_CHANGE, [_identity(job) | leased for job in claimed])
+        return claimed
+
+    async def _run(self, job: Job) -> None:
+        work = asyncio.ensure_future(self._outcome(job))
+        try:
+            while not (await asyncio.wait([work], timeout=LEASE_SECONDS / 3))[0]:
+                await self._db.write(_update, job, {"due_at": self._clock() + LEASE_SECONDS})
+            await self._db.write(_update, job, work.result())
+        except Exception:
+            log.exception("Could not record a %s job; it will run again", job.kind)
+        finally:
+            work.cancel()
+
+    async def _outcome(self, job: Job) -> dict[str, object] | None:
+        """The job's new column values, or None to remove it."""
+        try:
+            delay = await self.handlers[job.kind](job)
+        except Exception as error:
+            is_expected = isinstance(error, TryLater | GiveUp)
+            cause = str(error) if is_expected else f"Unexpected {type(error).__name__}"
+            name = f"{job.kind} {reference(job.key)}"
+            log.warning("Job %s failed: %s", name, cause, exc_info=not is_expected)
+            failures = job.failures + 1
+            is_dead = isinstance(error, GiveUp) or failures >= MAX_FAILURES
+            due_at = None if is_dead else self._clock() + min(2**failures, MAX_BACKOFF_SECONDS)
+            if isinstance(error, TryLater) and error.seconds is not None:
+                due_at = self._clock() + error.seconds
+            return {"due_at": due_at, "lease": None, "failures": failures, "last_error": cause}
+        if delay is None:
+            return None
+        return {"due_at": self._clock() + delay, "lease": None, "failures": 0, "last_error": None}
+
+
+def _identity(job: Job) -> dict[str, object]:
+    return {"of_kind": job.kind, "of_key": job.key}
+
+
+def _update(connection: Connection, job: Job, values: dict[str, object] | None) -> None:
+    mine = _identity(job) | {"of_lease": job.lease}
+    connection.execute(_CHANGE_MINE if values else _REMOVE_MINE, mine | (values or {}))

@@ -1,0 +1,233 @@
+"""Orders get a list of events, and stored sentences become facts.
+
+Documents are rewritten as plain JSON, since the store's classes will go on changing.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from alembic import op
+from sqlalchemy import Column, Row, Text, bindparam, text
+
+revision = "0002"
+down_revision = "0001"
+
+Json = dict[str, Any]
+Times = dict[tuple[str, int | None], list[float]]  # By audited action and amount, oldest first.
+
+BATCH = 500
+_PERSON = ("first_name", "last_name", "phone_number")
+_ANNOUNCING = "('confirmation_email', 'platform_webhook', 'merchant_webhook')"
+_NOT_CHARGED = "Nothing was charged."
+_CAUSES = {
+    "The card was declined.": "declined",
+    "The card has expired.": "card_expired",
+    "The card's security code is wrong.": "wrong_security_code",
+    "The bank could not confirm the payment.": "bank_did_not_confirm",
+    "The payment credential cannot be used.": "unusable_credential",
+    "The total is below the smallest amount that can be charged to a card.": "amount_too_small",
+    "The total is above the largest amount that can be charged to a card.": "amount_too_large",
+}
+_CODE_FAULTS = {
+    "is not a valid code": "unknown",
+    "has expired": "expired",
+    "has been used up": "used_up",
+}
+
+
+def upgrade() -> None:
+    op.add_column("orders", Column("outside_id", Text))
+    op.create_index("orders_by_outside_id", "orders", ["outside_id"], unique=True)
+    for table, convert in (("checkouts", _checkout), ("attempts", _attempt)):
+        for rows in _batches(f"SELECT id, document FROM {table} WHERE id > :after ORDER BY id"):
+            changed = [
+                {"id": row.id, "document": _dump(convert(json.loads(row.document)))} for row in rows
+            ]
+            op.get_bind().execute(
+                text(f"UPDATE {table} SET document = :document WHERE id = :id"), changed
+            )
+    _convert_orders()
+    _convert_announcements()
+
+
+def _batches(query: str) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+    after = ""
+    while rows := op.get_bind().execute(text(f"{query} LIMIT {BATCH}"), {"after": after}).all():
+        yield rows
+        after = rows[-1].id
+
+
+def _dump(document: Json) -> str:
+    return json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+
+
+def _convert_orders() -> None:
+    for rows in _batches(
+        "SELECT o.id, o.reference, o.status, o.total, o.refunded, o.document, a.state"
+        " FROM orders o JOIN attempts a ON a.id = o.attempt_id WHERE o.id > :after ORDER BY o.id"
+    ):
+        times = _audited([row.reference for row in rows])
+        changed = []
+        for row in rows:
+            order = _order(json.loads(row.document), row.state == "captured", times[row.reference])
+            is_refunded = row.status in ("placed", "shipped") and 0 < row.total == row.refunded
+            status = "refunded" if is_refunded else row.status
+            changed.append({"id": row.id, "status": status, "document": _dump(order)})
+        save = "UPDATE orders SET status = :status, document = :document WHERE id = :id"
+        op.get_bind().execute(text(save), changed)
+
+
+def _audited(references: list[str]) -> dict[str, Times]:
+    """When captures and refunds ended, which only the audit trail recorded."""
+    query = text("SELECT * FROM audit WHERE subject IN :references ORDER BY id")
+    query = query.bindparams(bindparam("references", references, expanding=True))
+    times: dict[str, Times] = defaultdict(lambda: defaultdict(list))
+    for row in op.get_bind().execute(query):
+        amount = json.loads(row.detail)["amount"] if row.action.startswith("refund_") else None
+        times[row.subject][row.action, amount].append(row.at)
+    return times
+
+
+def _convert_announcements() -> None:
+    # The confirmation now follows the capture, which would queue a second one.
+    op.execute(
+        "DELETE FROM jobs WHERE kind = 'confirmation_email' AND key IN (SELECT o.id FROM orders o"
+        " JOIN attempts a ON a.id = o.attempt_id WHERE a.state <> 'captured')"
+    )
+    for rows in _batches(
+        "SELECT kind || ' ' || key AS id, kind, key, payload FROM jobs"
+        f" WHERE kind IN {_ANNOUNCING} AND kind || ' ' || key > :after ORDER BY 1"
+    ):
+        changed = [
+            {
+                "kind": row.kind,
+                "key": row.key,
+                "payload": _dump(_announcement(json.loads(row.payload))),
+            }
+            for row in rows
+        ]
+        save = "UPDATE jobs SET payload = :payload WHERE kind = :kind AND key = :key"
+        op.get_bind().execute(text(save), changed)
+
+
+def _announcement(old: Json) -> Json:
+    """Its number is kept, since the Webhook-Id is made from it."""
+    order = _order(old["order"], False, {})
+    *_, event = (event for event in order["events"] if event["kind"] == old["name"])
+    return {"number": old["order"]["revision"], "event": event | {"at": old["at"]}, "order": order}
+
+
+def _order(old: Json, is_captured: bool, times: Times) -> Json:
+    basket, quote = _basket(old["purchase"]["basket"]), _quote(old["purchase"]["quote"])
+    buyer, named = basket["buyer"], basket["named_recipient"]
+    name = named if named["first_name"] or named["last_name"] else buyer
+    kept = ("id", "token", "is_test", "checkout_id", "attempt_id", "owner", "subscriber")
+    return {key: old[key] for key in kept} | {
+        "quote": quote,
+        "buyer": buyer,
+        "consent": basket["consent"],
+        "recipient": named | {part: name[part] for part in ("first_name", "last_name")},
+        "delivery": {
+            "method": "shipping" if any(line["ships"] for line in quote["lines"]) else "none",
+            "address": basket["address"],
+        },
+        "events": [
+            {"kind": "order_placed", "at": old["created_at"]},
+            *sorted(_later_events(old, is_captured, times), key=lambda event: event["at"]),
+        ],
+    }
+
+
+def _later_events(old: Json, is_captured: bool, times: Times) -> Iterator[Json]:
+    def when(action: str, amount: int | None, earliest: float) -> float:
+        audited = times.get((action, amount))
+        return max(audited.pop(0), earliest) if audited else earliest
+
+    if is_captured:
+        yield {"kind": "payment_captured", "at": when("payment_captured", None, old["created_at"])}
+    if old["is_unpaid"]:
+        yield {
+            "kind": "payment_failed",
+            "at": when("payment_capture_failed", None, old["created_at"]),
+        }
+    if parcel := old["shipment"]:
+        yield {
+            "kind": "order_shipped",
+            "at": parcel["at"],
+            "id": "shipment_1",
+            "lines": {line["id"]: line["quantity"] for line in old["purchase"]["quote"]["lines"]},
+            "tracking": {
+                "carrier": parcel["carrier"],
+                "number": parcel["tracking_number"],
+                "url": parcel["tracking_url"],
+            },
+        }
+    if old["canceled_at"]:
+        yield {"kind": "order_canceled", "at": old["canceled_at"]}
+    for refund in old["refunds"]:
+        facts = {"id": refund["id"], "amount": refund["amount"]}
+        yield facts | {
+            "kind": "refund_started",
+            "at": refund["at"],
+            "lines": {},
+            "reason": refund["reason"],
+        }
+        if refund["state"] != "pending":
+            kind = f"refund_{refund['state']}"
+            yield facts | {"kind": kind, "at": when(kind, refund["amount"], refund["at"])}
+
+
+def _checkout(old: Json) -> Json:
+    return old | {
+        "basket": _basket(old["basket"]),
+        "frozen": old["frozen"] and _quote(old["frozen"]),
+        "outcome": old["outcome"] and _ending(old["outcome"]),
+    }
+
+
+def _attempt(old: Json) -> Json:
+    basket, quote = _basket(old["purchase"]["basket"]), _quote(old["purchase"]["quote"])
+    ending = old["ending"] and _ending(old["ending"])
+    return old | {"purchase": {"basket": basket, "quote": quote}, "ending": ending}
+
+
+def _basket(old: Json) -> Json:
+    address = dict(old["address"])
+    return old | {
+        "named_recipient": {part: address.pop(part) for part in _PERSON},
+        "address": address,
+    }
+
+
+def _quote(old: Json) -> Json:
+    """The rates behind its tax were not recorded, and are not guessed."""
+    quote = dict(old)
+    tax = quote.pop("tax")
+    warnings = [_refused_code(warning, quote["currency"]) for warning in quote["warnings"]]
+    return quote | {"taxes": [{"amount": tax}] if tax else [], "warnings": warnings}
+
+
+def _refused_code(notice: Json, currency: str) -> Json:
+    pattern = rf"The code (.*) (?:({'|'.join(_CODE_FAULTS)})|needs items worth (.+))\."
+    found = re.fullmatch(pattern, notice["text"])
+    assert found is not None
+    typed, fault, minimum = found.groups()
+    refused = {
+        "typed": typed,
+        "fault": _CODE_FAULTS.get(fault, "below_minimum"),
+        "about": notice["about"],
+    }
+    if minimum:
+        # It was written with all of the currency's decimals.
+        refused["minimum"] = {"amount": int(re.sub(r"\D", "", minimum)), "currency": currency}
+    return refused
+
+
+def _ending(notice: Json) -> Json:
+    why, _, note = notice["text"].partition(_NOT_CHARGED)
+    if notice["code"] == "payment_failed":
+        return {"cause": _CAUSES.get(why.strip(), "failed")}
+    return {"cause": notice["code"], "note": note.strip()}

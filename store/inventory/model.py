@@ -1,0 +1,14 @@
+"""Stock as the rest of the shop sees it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+Reserved = Mapping[str, int]  # Counts by stock id, which variants may share.
+
+
+@dataclass(frozen=True, slots=True)
+class StockLevel:
+    stock_id: str
+    title: str
+    on_hand: int | None  # None when stock is not tracked.
+    held: int  # Part of on_hand, reserved by payments under way.

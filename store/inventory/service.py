@@ -1,0 +1,31 @@
+"""What staff do with stock. Payments hold and sell it inside their own transactions."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from store.db import audit
+from store.db.database import Database
+from store.inventory import repository
+from store.inventory.model import StockLevel
+
+
+@dataclass(frozen=True)
+class Inventory:
+    db: Database
+    clock: Callable[[], float]
+
+    async def levels(self, variant_ids: Collection[str]) -> dict[str, StockLevel]:
+        return await self.db.read(repository.stock_levels, variant_ids)
+
+    async def count(self, variant_id: str, on_hand: int | None, staff: str) -> None:
+        """None stops tracking."""
+
+        def write(connection: Connection) -> None:
+            before = repository.stock_levels(connection, [variant_id]).get(variant_id)
+            repository.set_on_hand(connection, variant_id, on_hand)
+            change = {"before": before and before.on_hand, "after": on_hand}
+            audit.record(connection, self.clock(), staff, "stock_counted", variant_id, **change)
+
+        await self.db.write(write)

@@ -1,0 +1,60 @@
+"""Work on a merchant's database that needs no working shop, such as its first import."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+
+from store.db.signing_keys import SigningKeys
+from store.errors import SetupError
+from store.importing import import_catalog, refuse
+from store.importing.report import ImportReport, Progress
+from store.opening import DEMO_FILE, SHOP_FILE, is_demo, open_database
+from store.settings.model import StoreSettings
+
+
+def import_file(
+    settings: StoreSettings,
+    path: Path,
+    *,
+    encoding: str = "utf-8-sig",
+    dry_run: bool = False,
+    may_retire: Callable[[int, int], bool] = refuse,
+    progress: Progress | None = None,
+) -> ImportReport:
+    with closing(open_database(settings)) as db:
+        return import_catalog(
+            db,
+            path,
+            currency=settings.currency,
+            encoding=encoding,
+            dry_run=dry_run,
+            may_retire=may_retire,
+            progress=progress,
+        )
+
+
+def back_up(settings: StoreSettings, file: Path) -> None:
+    if is_demo(settings):
+        raise SetupError("There is no shop of yours in this folder to back up.")
+    with closing(open_database(settings)) as db:
+        if db.is_postgres:
+            raise SetupError("Back PostgreSQL up with pg_dump. See docs/operations.md.")
+        try:
+            file.touch(mode=0o600, exist_ok=False)
+        except OSError as error:
+            raise SetupError(f"{file}: {error.strerror}.") from None
+        try:
+            with db.engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(file),))
+        except DBAPIError as error:
+            file.unlink()
+            raise SetupError(f"{file} could not be written: {error.orig}.") from None
+
+
+@contextmanager
+def open_signing_keys(settings: StoreSettings) -> Iterator[SigningKeys]:
+    with closing(open_database(settings, DEMO_FILE if is_demo(settings) else SHOP_FILE)) as db:
+        yield SigningKeys(db, time.time)

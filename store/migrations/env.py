@@ -1,6 +1,0 @@
-"""Alembic's entry point. `store.schema.migrate` supplies the connection and its transaction."""
-
-from alembic import context
-
-context.configure(connection=context.config.attributes["connection"])
-context.run_migrations()

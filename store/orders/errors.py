@@ -1,0 +1,41 @@
+"""Why something cannot be done to an order."""
+
+from dataclasses import dataclass
+
+from store.errors import Conflict, InvalidInput, NotFound
+from store.money import Money
+from store.orders.model import OrderStatus
+
+
+@dataclass
+class NoOrder(NotFound):
+    pass
+
+
+@dataclass
+class OrderClosed(Conflict):
+    """It has gone too far to be shipped or canceled."""
+
+    reference: str
+    status: OrderStatus
+
+
+@dataclass
+class NotPaid(Conflict):
+    has_failed: bool  # Otherwise the capture is still being tried.
+
+
+@dataclass
+class RefundOutOfRange(InvalidInput):
+    left: Money
+
+
+@dataclass
+class LineOutOfRange(InvalidInput):
+    line_id: str
+    left: int
+
+
+@dataclass
+class BadTrackingLink(InvalidInput):
+    pass

@@ -1,0 +1,67 @@
+"""Orders as CSV, one row each, that a spreadsheet reads as text and never as formulas."""
+
+import csv
+import io
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from store.money import to_major
+from store.orders.model import Order
+
+COLUMNS = (
+    *("reference", "placed_at", "status", "test", "name", "email", "phone", "recipient"),
+    *("street_address", "extended_address", "city", "region", "postal_code", "country"),
+    *("items", "discount_codes", "shipping_option", "carrier", "tracking_number", "currency"),
+    *("subtotal", "discount", "shipping", "tax", "total", "refunded"),
+)
+
+_FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")  # The last four are full-width.
+
+
+# Without the byte order mark, Excel misreads UTF-8.
+HEADING = "\ufeff" + ",".join(f'"{name}"' for name in COLUMNS) + "\r\n"
+
+
+def rows(orders: Iterable[Order]) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(
+        [f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell for cell in row]
+        for row in map(_row, orders)
+    )
+    return text.getvalue()
+
+
+def _row(order: Order) -> list[str]:
+    buyer, quote, address = order.buyer, order.quote, order.delivery.address
+    parcels = [fulfilment.tracking for fulfilment in order.fulfilments]
+    amounts = (
+        quote.subtotal,
+        quote.items_discount + quote.shipping_discount,
+        quote.shipping.price if quote.shipping else 0,
+        quote.tax,
+        quote.total,
+        order.refunded,
+    )
+    return [
+        order.reference,
+        datetime.fromtimestamp(order.created_at, UTC).isoformat(timespec="seconds"),
+        order.status.value,
+        "yes" if order.is_test else "no",
+        buyer.name,
+        buyer.email,
+        buyer.phone_number or order.recipient.phone_number,
+        order.recipient.name,
+        address.street_address,
+        address.extended_address,
+        address.address_locality,
+        address.address_region,
+        address.postal_code,
+        address.address_country,
+        "; ".join(f"{i.quantity} × {i.title} [{i.sku or i.variant_id}]" for i in quote.lines),
+        " ".join(discount.code for discount in quote.discounts if discount.code),
+        quote.shipping.title if quote.shipping else "",
+        "; ".join(parcel.carrier for parcel in parcels),
+        "; ".join(parcel.number for parcel in parcels),
+        quote.currency,
+        *(str(to_major(amount, quote.currency)) for amount in amounts),
+    ]

@@ -1,0 +1,99 @@
+"""Reading and writing stored orders."""
+
+import re
+from typing import Literal, get_args
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, bindparam, delete, insert, literal, select, tuple_, update
+
+from store.orders.errors import NoOrder
+from store.orders.model import Order, OrderSearch
+from store.orders.tables import orders
+from store.text import one_line
+
+OrderKey = Literal["id", "token", "reference"]
+
+_JSON = TypeAdapter(Order)
+_INSERT = insert(orders)
+
+
+_REFERENCE = re.compile(r"[0-9A-Z]{5}-[0-9A-Z]{5}")
+_NEWEST_FIRST = (orders.c.created_at.desc(), orders.c.reference.desc())
+_FIND = {
+    by: select(orders.c.document).where(orders.c[by] == bindparam("key"))
+    for by in get_args(OrderKey)
+}
+_LOCK = {by: statement.with_for_update() for by, statement in _FIND.items()}
+_UPDATE = update(orders).where(orders.c.id == bindparam("key"))
+
+
+def parse(document: str) -> Order:
+    return _JSON.validate_json(document)
+
+
+def get(connection: Connection, by: OrderKey, key: str, *, lock: bool = False) -> Order:
+    if document := connection.scalar(
+        (_LOCK if lock else _FIND)[by], {"key": key.replace("\0", "")}
+    ):
+        return parse(document)
+    raise NoOrder
+
+
+def find(
+    connection: Connection, search: OrderSearch, most: int, after: Order | None = None
+) -> list[Order]:
+    """Newest first. `after` is the last order of the page before."""
+    query = select(orders.c.reference).order_by(*_NEWEST_FIRST).limit(most)
+    text = one_line("search", search.text)
+    named = orders.c.reference == text.upper()
+    if _REFERENCE.fullmatch(text.upper()) and connection.scalar(query.where(named)):
+        query = query.where(named)
+    elif text:
+        query = query.where(orders.c.buyer.contains(text.lower(), autoescape=True))
+    if search.status:
+        query = query.where(orders.c.status == search.status)
+    if after:
+        last = tuple_(literal(after.created_at), literal(after.reference))
+        query = query.where(tuple_(orders.c.created_at, orders.c.reference) < last)
+    found = orders.c.reference.in_(connection.scalars(query).all())
+    documents = select(orders.c.document).where(found).order_by(*_NEWEST_FIRST)
+    return [parse(document) for document in connection.scalars(documents)]
+
+
+def oldest_test_order(connection: Connection) -> Order | None:
+    """Locked."""
+    oldest = select(orders.c.id).where(orders.c.is_test).order_by(orders.c.created_at).limit(1)
+    order_id = connection.scalar(oldest)
+    return get(connection, "id", order_id, lock=True) if order_id else None
+
+
+def add(connection: Connection, order: Order) -> None:
+    identity = {
+        "id": order.id,
+        "reference": order.reference,
+        "token": order.token,
+        "checkout_id": order.checkout_id,
+        "attempt_id": order.attempt_id,
+        "is_test": order.is_test,
+        "total": order.quote.total,
+        "created_at": order.created_at,
+        "buyer": f"{order.buyer.name or order.recipient.name} {order.buyer.email}".lower(),
+    }
+    connection.execute(_INSERT, identity | _changing(order))
+
+
+def save(connection: Connection, order: Order) -> None:
+    connection.execute(_UPDATE, {"key": order.id} | _changing(order))
+
+
+def remove(connection: Connection, order_id: str) -> None:
+    connection.execute(delete(orders).where(orders.c.id == order_id))
+
+
+def _changing(order: Order) -> dict[str, object]:
+    return {
+        "status": order.status.value,
+        "refunded": order.refunded,
+        "outside_id": order.outside_id,
+        "document": _JSON.dump_json(order).decode(),
+    }

@@ -1,0 +1,29 @@
+"""Who hears of an order's events."""
+
+from collections.abc import Callable, Mapping
+
+from store.orders.events import OrderEvent, Paid
+from store.orders.model import Order
+from store.settings.model import StoreSettings
+
+EMAIL = "confirmation_email"
+PLATFORM_WEBHOOK = "platform_webhook"
+MERCHANT_WEBHOOK = "merchant_webhook"
+
+# Each subscriber is a kind of job, with its test of whether it wants an event.
+Subscribers = Mapping[str, Callable[[Order, OrderEvent], bool]]
+
+
+def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
+    def email(order: Order, event: OrderEvent) -> bool:
+        # Anyone can place a test order in any name, so a public shop mails none of them.
+        return isinstance(event, Paid) and (is_local or not order.is_test)
+
+    def platform(order: Order, event: OrderEvent) -> bool:
+        # A capture changes nothing in the document that a webhook carries.
+        return order.subscriber is not None and not isinstance(event, Paid)
+
+    def merchant(order: Order, event: OrderEvent) -> bool:
+        return bool(settings.order_webhook) and not (order.is_test or isinstance(event, Paid))
+
+    return {EMAIL: email, PLATFORM_WEBHOOK: platform, MERCHANT_WEBHOOK: merchant}

@@ -1,0 +1,60 @@
+"""Reading and writing stored attempts."""
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from store.payments.model import Attempt
+from store.payments.tables import attempts
+
+_JSON = TypeAdapter(Attempt)
+_BY_ID = select(attempts.c.document).where(attempts.c.id == bindparam("key"))
+_BY_REQUEST = select(attempts.c.document).where(attempts.c.request_key == bindparam("key"))
+_INSERT = insert(attempts)
+_UPDATE = update(attempts).where(attempts.c.id == bindparam("key"))
+_HELD = select(func.sum(attempts.c.units)).where(attempts.c.client == bindparam("key"))
+
+
+def parse(document: str) -> Attempt:
+    return _JSON.validate_json(document)
+
+
+def get(connection: Connection, attempt_id: str) -> Attempt:
+    return parse(connection.execute(_BY_ID, {"key": attempt_id}).scalar_one())
+
+
+def for_request(connection: Connection, request_key: str) -> Attempt | None:
+    document = connection.scalar(_BY_REQUEST, {"key": request_key})
+    return parse(document) if document else None
+
+
+def units_held_by(connection: Connection, client: str) -> int:
+    return connection.scalar(_HELD, {"key": client}) or 0
+
+
+def add(connection: Connection, attempt: Attempt, request_key: str | None) -> None:
+    identity = {
+        "id": attempt.id,
+        "checkout_id": attempt.checkout_id,
+        "request_key": request_key,
+        "provider": attempt.provider,
+        "units": attempt.purchase.quote.units,
+        "created_at": attempt.created_at,
+    }
+    connection.execute(_INSERT, identity | _changing(attempt))
+
+
+def save(connection: Connection, attempt: Attempt) -> None:
+    connection.execute(_UPDATE, {"key": attempt.id} | _changing(attempt))
+
+
+def remove(connection: Connection, attempt_id: str) -> None:
+    connection.execute(delete(attempts).where(attempts.c.id == attempt_id))
+
+
+def _changing(attempt: Attempt) -> dict[str, object]:
+    return {
+        "state": attempt.state.value,
+        "provider_id": attempt.provider_id,
+        "client": attempt.client,
+        "document": _JSON.dump_json(attempt).decode(),
+    }

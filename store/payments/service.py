@@ -1,0 +1,152 @@
+"""What a shopper can do about payment: pay, come back from the bank, withdraw or cancel."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from store.checkout import repository as records
+from store.checkout.errors import CheckoutLocked, NotReady
+from store.checkout.model import GUEST, Access, Cause, Checkout, NotCharged, Record, Status
+from store.checkout.service import Checkouts
+from store.ids import new_id
+from store.payments import repository as attempts
+from store.payments.errors import NothingToWithdraw, TooMuchHeld, UnknownHandler
+from store.payments.model import Attempt, State
+from store.payments.provider import Payment
+from store.payments.settlement import Settlement
+from store.pricing.errors import QuoteChanged
+
+_WITHDRAWABLE = (Status.IN_REVIEW, Status.CHALLENGED)
+
+
+@dataclass(frozen=True)
+class Payments:
+    checkouts: Checkouts
+    settlement: Settlement
+    guest_held_units: int
+
+    async def complete(self, access: Access, payment: Payment) -> Checkout:
+        """Pay for the quote that this caller was shown. A repeat returns the same order.
+
+        The result is completed, or waiting for the provider, the buyer's bank or staff.
+        """
+        provider = self.settlement.provider
+        if payment.handler_id not in (ids := tuple(handler.id for handler in provider.handlers)):
+            raise UnknownHandler(ids)
+        credential = provider.credential(payment)
+        attempt, is_new = await self.checkouts.db.write(self._begin, access, payment)
+        if is_new:
+            attempt = await self.settlement.charge(attempt, credential)
+        else:
+            attempt = await self._nudge(attempt)
+        if attempt.state is State.CLOSED and attempt.ending:
+            raise attempt.ending
+        # Not the conversation's latest checkout: an old request gets its own receipt.
+        return await self.checkouts.by_id(attempt.checkout_id, access)
+
+    async def refresh(self, access: Access) -> Checkout:
+        """Ask the provider now, as when the buyer comes back from their bank."""
+        if attempt := await self.checkouts.db.read(_open_attempt, access):
+            await self._nudge(attempt)
+        return await self.checkouts.get(access)
+
+    async def challenge_secret(self, access: Access) -> str | None:
+        """What the provider's script needs to show the bank's challenge. It is never stored."""
+        attempt = await self.checkouts.db.read(_open_attempt, access)
+        if not (attempt and attempt.state is State.CHALLENGED and attempt.provider_id):
+            return None
+        return (await self.settlement.provider.look_up(attempt.provider_id)).challenge_secret
+
+    async def withdraw(self, access: Access) -> Checkout:
+        """Take back a payment that waits for staff or the bank, and reopen the checkout."""
+
+        def write(connection: Connection) -> Attempt:
+            record = records.get(connection, access, lock=True)
+            return self._withdraw(connection, record, cancels_checkout=False)
+
+        attempt = await self.checkouts.db.write(write)
+        await self.settlement.try_to_advance(attempt)
+        return await self.checkouts.by_id(attempt.checkout_id, access)
+
+    async def cancel(self, access: Access) -> Checkout:
+        """Close a checkout for good, first taking back a payment that waits."""
+
+        def write(connection: Connection) -> Attempt | None:
+            record = records.get(connection, access, lock=True)
+            if record.status in _WITHDRAWABLE:
+                return self._withdraw(connection, record, cancels_checkout=True)
+            self.checkouts.close(connection, record, access)
+            return None
+
+        if attempt := await self.checkouts.db.write(write):
+            await self.settlement.try_to_advance(attempt)
+        return await self.checkouts.get(access)
+
+    async def attempt(self, attempt_id: str) -> Attempt:
+        return await self.checkouts.db.read(attempts.get, attempt_id)
+
+    def _begin(
+        self, connection: Connection, access: Access, payment: Payment
+    ) -> tuple[Attempt, bool]:
+        record = records.get(connection, access, lock=True)
+        if payment.request_key and (same := attempts.for_request(connection, payment.request_key)):
+            return same, False
+        if record.attempt_id:
+            return attempts.get(connection, record.attempt_id), False
+        checkout = self.checkouts.view(connection, record, access)
+        _check_payable(checkout, access, payment)
+        client = access.client if record.owner == GUEST else None
+        if client and (
+            attempts.units_held_by(connection, client) + checkout.quote.units
+            > self.guest_held_units
+        ):
+            raise TooMuchHeld(self.guest_held_units)
+        attempt = Attempt(
+            id=new_id("attempt"),
+            checkout_id=record.id,
+            purchase=checkout.purchase,
+            provider=self.settlement.provider.name,
+            is_test=self.settlement.provider.is_test,
+            created_at=self.checkouts.clock(),
+            client=client,
+            subscriber=record.subscriber,
+        )
+        self.settlement.ledger.begin(connection, record, attempt, payment.request_key)
+        return attempt, True
+
+    def _withdraw(self, connection: Connection, record: Record, cancels_checkout: bool) -> Attempt:
+        if record.status.is_open:
+            raise NothingToWithdraw
+        if record.status not in _WITHDRAWABLE or not record.attempt_id:
+            raise CheckoutLocked(record.status)
+        attempt = attempts.get(connection, record.attempt_id)
+        if attempt.state is State.IN_REVIEW:
+            self.settlement.ledger.review.withdraw(connection, attempt)
+        attempt = replace(
+            attempt, ending=NotCharged(Cause.WITHDRAWN), cancels_checkout=cancels_checkout
+        )
+        return self.settlement.ledger.start_void(connection, record, attempt)
+
+    async def _nudge(self, attempt: Attempt) -> Attempt:
+        # While it is authorizing, another request is at work and must not be cut short.
+        if attempt.state in (State.UNKNOWN, State.CHALLENGED, State.VOIDING):
+            return await self.settlement.try_to_advance(attempt)
+        return attempt
+
+
+def _open_attempt(connection: Connection, access: Access) -> Attempt | None:
+    attempt_id = records.get(connection, access).attempt_id
+    return attempts.get(connection, attempt_id) if attempt_id else None
+
+
+def _check_payable(checkout: Checkout, access: Access, payment: Payment) -> None:
+    if not checkout.status.is_open:
+        raise CheckoutLocked(checkout.status)
+    if checkout.problems and checkout.problems != (QuoteChanged(),):
+        raise NotReady
+    if (
+        checkout.problems
+        or payment.total not in (None, checkout.quote.total)
+        or (access.by == "token" and payment.fingerprint != checkout.purchase.fingerprint)
+    ):
+        raise QuoteChanged

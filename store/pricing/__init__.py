@@ -1,0 +1,1 @@
+"""From a basket to a quote: discounts, shipping and tax."""

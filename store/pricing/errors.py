@@ -1,0 +1,32 @@
+"""Why a price is not what the shopper expected."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from store.errors import ShopError
+from store.money import Money
+
+
+class CodeFault(StrEnum):
+    UNKNOWN = "unknown"
+    EXPIRED = "expired"
+    USED_UP = "used_up"
+    BELOW_MINIMUM = "below_minimum"
+
+
+@dataclass
+class CodeRefused(ShopError):
+    typed: str
+    fault: CodeFault
+    about: str
+    minimum: Money | None = None
+
+    @property
+    def code(self) -> str:
+        names = {CodeFault.UNKNOWN: "invalid", CodeFault.BELOW_MINIMUM: "user_ineligible"}
+        return f"discount_code_{names.get(self.fault, 'expired')}"
+
+
+@dataclass
+class QuoteChanged(ShopError):
+    code = "quote_changed"

@@ -1,0 +1,104 @@
+"""A priced basket. Amounts are integers in the currency's minor unit."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from store.pricing.errors import CodeRefused
+
+
+@dataclass(frozen=True, slots=True)
+class QuotedLine:
+    id: str
+    variant_id: str
+    title: str
+    quantity: int
+    unit_price: int
+    discount: int = 0
+    tax: int = 0
+    tax_percent: Decimal | None = None  # None where no rate applies, or none was recorded.
+    ships: bool = True
+    image: str | None = None
+    sku: str | None = None
+    tags: tuple[str, ...] = ()
+
+    @property
+    def subtotal(self) -> int:
+        return self.unit_price * self.quantity
+
+    @property
+    def net(self) -> int:
+        return self.subtotal - self.discount
+
+
+@dataclass(frozen=True, slots=True)
+class ShippingOption:
+    id: str
+    title: str
+    description: str
+    price: int
+
+
+@dataclass(frozen=True, slots=True)
+class AppliedDiscount:
+    key: str
+    title: str
+    code: str | None
+    amount: int
+    shares: tuple[int, ...] = ()  # One for each line; none for a discount on shipping.
+    max_uses: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class TaxAtRate:
+    """The tax on everything that is taxed at one rate, shipping included."""
+
+    amount: int
+    # Orders from format 0001 recorded only the amount.
+    percent: Decimal | None = None
+    base: int | None = None  # What the rate applies to, without the tax.
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    currency: str
+    lines: tuple[QuotedLine, ...]
+    shipping_options: tuple[ShippingOption, ...]
+    shipping: ShippingOption | None
+    discounts: tuple[AppliedDiscount, ...]
+    taxes: tuple[TaxAtRate, ...]
+    tax_included: bool
+    warnings: tuple[CodeRefused, ...] = ()
+
+    @property
+    def tax(self) -> int:
+        return sum(tax.amount for tax in self.taxes)
+
+    @property
+    def ships(self) -> bool:
+        return any(line.ships for line in self.lines)
+
+    @property
+    def quantities(self) -> dict[str, int]:
+        return {line.variant_id: line.quantity for line in self.lines}
+
+    @property
+    def units(self) -> int:
+        return sum(line.quantity for line in self.lines)
+
+    @property
+    def subtotal(self) -> int:
+        return sum(line.subtotal for line in self.lines)
+
+    @property
+    def items_discount(self) -> int:
+        return sum(discount.amount for discount in self.discounts if discount.shares)
+
+    @property
+    def shipping_discount(self) -> int:
+        return sum(discount.amount for discount in self.discounts if not discount.shares)
+
+    @property
+    def total(self) -> int:
+        shipping = self.shipping.price - self.shipping_discount if self.shipping else 0
+        added_tax = 0 if self.tax_included else self.tax
+        return self.subtotal - self.items_discount + shipping + added_tax

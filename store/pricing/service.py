@@ -1,0 +1,162 @@
+"""Price a basket: discounts first, then shipping, then tax on each line. Pure."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from math import ceil
+
+from store.basket import Basket
+from store.catalog.model import STANDARD_TAX, Variant
+from store.money import Money, round_half_up, spread, to_minor
+from store.pricing.errors import CodeFault, CodeRefused
+from store.pricing.model import (
+    AppliedDiscount,
+    Quote,
+    QuotedLine,
+    ShippingOption,
+    TaxAtRate,
+)
+from store.settings.rates import Discount, Rates, ShippingRate
+
+
+def price(
+    basket: Basket,
+    variants: Mapping[str, Variant],
+    rates: Rates,
+    uses: Mapping[str, int],
+    now: float,
+) -> Quote:
+    """`uses` counts the orders that each limited discount has gone to."""
+    goods = [
+        variants.get(line.variant_id) or Variant(line.variant_id, "", line.title, line.price)
+        for line in basket.lines
+    ]
+    gross = [item.price * line.quantity for item, line in zip(goods, basket.lines, strict=True)]
+    offers, warnings = _offers(basket.codes, sum(gross), rates, uses, now)
+    applied, net = _discount_lines(offers, gross, rates.currency)
+
+    parcel = [
+        item.grams * line.quantity
+        for item, line in zip(goods, basket.lines, strict=True)
+        if item.ships
+    ]
+    zone = rates.shipping_to(basket.address) if parcel and basket.address.address_country else ()
+    options = _shipping_options(zone, sum(parcel), sum(net), rates.currency)
+    # A choice that is no longer offered is not swapped for another: the shopper picks again.
+    shipping = next((o for o in options if basket.shipping_option in (None, o.id)), None)
+    postage = shipping.price if shipping else 0
+    if postage and (waiver := next((offer for offer in offers if offer.free_shipping), None)):
+        applied.append(_applied(waiver, postage))
+        postage = 0
+
+    places, included = rates.tax.places(basket.address), rates.tax.included
+    class_rates = {name: rates.tax.rate(places, name) for name in {g.tax_class for g in goods}}
+    percents = {name: rate.percent if rate else None for name, rate in class_rates.items()}
+    lines = tuple(
+        QuotedLine(
+            id=line.id,
+            variant_id=item.id,
+            title=item.title,
+            quantity=line.quantity,
+            unit_price=item.price,
+            discount=before - after,
+            tax=_tax(after, percents[item.tax_class], included),
+            tax_percent=percents[item.tax_class],
+            ships=item.ships,
+            image=item.image,
+            sku=item.sku,
+            tags=item.tags,
+        )
+        for line, item, before, after in zip(basket.lines, goods, gross, net, strict=True)
+    )
+    taxed = [(line.tax_percent, line.net) for line in lines]
+    standard = rates.tax.rate(places, STANDARD_TAX)
+    if standard and (
+        rates.tax.on_shipping if standard.on_shipping is None else standard.on_shipping
+    ):
+        taxed.append((standard.percent, postage))
+    taxes = _by_rate(taxed, included)
+    return Quote(
+        rates.currency, lines, options, shipping, tuple(applied), taxes, included, warnings
+    )
+
+
+def _offers(
+    codes: Sequence[str], subtotal: int, rates: Rates, uses: Mapping[str, int], now: float
+) -> tuple[list[Discount], tuple[CodeRefused, ...]]:
+    """The discounts that apply, in the merchant's order, and why any given code does not."""
+
+    def fault(discount: Discount | None) -> CodeFault | None:
+        if discount is None or not discount.has_started(now):
+            return CodeFault.UNKNOWN
+        if discount.has_ended(now):
+            return CodeFault.EXPIRED
+        if discount.max_uses is not None and uses.get(discount.key, 0) >= discount.max_uses:
+            return CodeFault.USED_UP
+        if subtotal < to_minor(discount.minimum, rates.currency):
+            return CodeFault.BELOW_MINIMUM
+        return None
+
+    by_code = {discount.key: discount for discount in rates.discounts if discount.code}
+    warnings = []
+    for index, code in enumerate(codes):
+        if found := fault(discount := by_code.get(code.casefold())):
+            minimum = None
+            if discount and found is CodeFault.BELOW_MINIMUM:
+                minimum = Money(to_minor(discount.minimum, rates.currency), rates.currency)
+            warnings.append(CodeRefused(code, found, f"codes[{index}]", minimum))
+    given = {code.casefold() for code in codes}
+    offers = [d for d in rates.discounts if (not d.code or d.key in given) and not fault(d)]
+    return offers, tuple(warnings)
+
+
+def _discount_lines(
+    offers: Sequence[Discount], gross: list[int], currency: str
+) -> tuple[list[AppliedDiscount], list[int]]:
+    """Each discount comes off what the earlier ones left, so no line goes below zero."""
+    applied, net = [], gross
+    for offer in offers:
+        fixed = to_minor(offer.amount or Decimal(0), currency)
+        share = round_half_up(sum(net) * (offer.percent or Decimal(0)) / 100)
+        if amount := min(fixed + share, sum(net)):
+            shares = spread(amount, net)
+            net = [before - off for before, off in zip(net, shares, strict=True)]
+            applied.append(_applied(offer, amount, tuple(shares)))
+    return applied, net
+
+
+def _applied(offer: Discount, amount: int, shares: tuple[int, ...] = ()) -> AppliedDiscount:
+    return AppliedDiscount(offer.key, offer.title, offer.code, amount, shares, offer.max_uses)
+
+
+def _shipping_options(
+    zone: Sequence[ShippingRate], grams: int, goods_value: int, currency: str
+) -> tuple[ShippingOption, ...]:
+    """Cheapest first."""
+
+    def cost(rate: ShippingRate) -> int:
+        if rate.free_over is not None and goods_value >= to_minor(rate.free_over, currency):
+            return 0
+        return to_minor(rate.price + rate.per_kg * ceil(grams / 1000), currency)
+
+    options = [
+        ShippingOption(rate.id, rate.title, rate.description, cost(rate))
+        for rate in zone
+        if rate.max_kg is None or grams <= rate.max_kg * 1000
+    ]
+    return tuple(sorted(options, key=lambda option: option.price))
+
+
+def _tax(amount: int, percent: Decimal | None, included: bool) -> int:
+    if not percent:
+        return 0
+    return round_half_up(amount * percent / (100 + percent if included else 100))
+
+
+def _by_rate(taxed: Sequence[tuple[Decimal | None, int]], included: bool) -> tuple[TaxAtRate, ...]:
+    """Highest rate first. Each amount is rounded by itself, so the lines add up to these."""
+    taxes = []
+    for percent in sorted({p for p, amount in taxed if p is not None and amount}, reverse=True):
+        amounts = [amount for its_percent, amount in taxed if its_percent == percent]
+        tax = sum(_tax(amount, percent, included) for amount in amounts)
+        taxes.append(TaxAtRate(tax, percent, sum(amounts) - (tax if included else 0)))
+    return tuple(taxes)

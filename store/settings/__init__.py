@@ -1,0 +1,1 @@
+"""What the merchant sets for the store, and how settings are loaded."""

@@ -1,0 +1,143 @@
+"""The settings that the store owns."""
+
+import os
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, EmailStr, Field, SecretStr, ValidationError, model_validator
+
+from store.errors import SetupError
+from store.money import is_currency
+from store.settings.loading import PackageSettings, Section
+from store.settings.rates import Amount, Discount, ShippingZone, Tax
+
+
+def _currency(code: str) -> str:
+    if not is_currency(code.upper()):
+        raise ValueError(f'"{code}" is not an ISO 4217 code such as "USD".')
+    return code.upper()
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("It must be a full address that starts with https://.")
+    return url
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(_web_address(url))
+    if parts.path.strip("/") or parts.query or parts.fragment or parts.username:
+        raise ValueError("It must have no path, as in https://shop.example.")
+    return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def _https(url: str) -> str:
+    if not url.startswith("https://"):
+        raise ValueError("It must start with https://.")
+    return url
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+Origin = Annotated[str, AfterValidator(_origin)]
+LinkKind = Literal["terms_of_service", "privacy_policy", "refund_policy", "shipping_policy", "faq"]
+
+
+class PaymentSettings(Section):
+    provider: Literal["sandbox", "stripe"] | None = None
+    secret_key: SecretStr | None = None
+    publishable_key: str | None = Field(None, pattern=r"^pk_")
+    google_merchant_id: str | None = None
+    api_url: WebAddress | None = None  # For a proxy or a stand-in in front of Stripe.
+
+    @model_validator(mode="after")
+    def _stripe_has_keys(self) -> Self:
+        if self.provider == "stripe" and not (self.secret_key and self.publishable_key):
+            raise ValueError("Stripe needs payment.secret_key and payment.publishable_key.")
+        if self.provider is None and self.secret_key:
+            raise ValueError('A secret_key is set: also set payment.provider = "stripe".')
+        return self
+
+
+class ApprovalSettings(Section):
+    over: Amount | None = None
+    quantity_over: int | None = Field(None, ge=0)
+    tags: tuple[Annotated[str, AfterValidator(str.casefold)], ...] = ()
+    # Card holds lapse after seven days, and the capture needs time to be retried.
+    expires_hours: Decimal = Field(Decimal(24), gt=0, le=96)
+
+
+class ApprovalService(Section):
+    """The APPROVAL_* variables, whose names belong to the external service's contract."""
+
+    api_url: WebAddress | None = None
+    api_token: SecretStr | None = None
+    poll_interval: float = Field(30, gt=0, allow_inf_nan=False)
+    timeout: float = Field(600, gt=0, allow_inf_nan=False)
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        values = {name: os.environ.get(f"APPROVAL_{name.upper()}") for name in cls.model_fields}
+        try:
+            service = cls.model_validate({name: value for name, value in values.items() if value})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            cause = problem["msg"].removeprefix("Value error, ")
+            raise SetupError(f"APPROVAL_{str(problem['loc'][0]).upper()}: {cause}") from None
+        if service.timeout <= service.poll_interval:
+            raise SetupError("APPROVAL_TIMEOUT must be longer than APPROVAL_POLL_INTERVAL.")
+        if service.api_token and not service.api_url:
+            raise SetupError("APPROVAL_API_TOKEN is set, but APPROVAL_API_URL is not.")
+        return service
+
+
+class EmailSettings(Section):
+    host: str = Field(pattern=r"^[\w.:-]+$")
+    port: int = Field(587, ge=1, le=65535)
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    username: str | None = None
+    password: SecretStr | None = None
+    sender: EmailStr
+
+    @model_validator(mode="after")
+    def _can_log_in_safely(self) -> Self:
+        if bool(self.username) != bool(self.password):
+            raise ValueError("Set both email.username and email.password, or neither.")
+        if self.password and self.security == "none":
+            raise ValueError('With security = "none" the password would travel unencrypted.')
+        if self.password and not f"{self.username}{self.password.get_secret_value()}".isascii():
+            raise ValueError("email.username and email.password must be ASCII.")
+        return self
+
+
+class OrderWebhook(Section):
+    """The merchant's own endpoint."""
+
+    url: WebAddress
+    token: SecretStr | None = None  # Sent as a bearer token.
+
+    @model_validator(mode="after")
+    def _is_encrypted(self) -> Self:
+        if urlsplit(self.url).hostname not in ("localhost", "127.0.0.1", "::1"):
+            _https(self.url)
+        return self
+
+
+class StoreSettings(PackageSettings):
+    name: str | None = None
+    public_url: Annotated[Origin, AfterValidator(_https)] | None = None
+    links: dict[LinkKind, WebAddress] = Field(default_factory=dict)
+    data_dir: Path = Path("shop-data")
+    database_url: SecretStr | None = None
+    currency: Annotated[str, AfterValidator(_currency)] | None = None
+    synonyms: tuple[tuple[str, ...], ...] = ()
+    shipping: tuple[ShippingZone, ...] | None = None
+    tax: Tax | None = None
+    discounts: tuple[Discount, ...] = ()
+    payment: PaymentSettings = PaymentSettings()
+    approval: ApprovalSettings = ApprovalSettings()
+    email: EmailSettings | None = None
+    order_webhook: OrderWebhook | None = None
+    guest_held_units: int = Field(1000, ge=1)

@@ -1,0 +1,178 @@
+"""The merchant's shipping, tax and discount settings. Amounts are in major units, as typed."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, AwareDatetime, Field, model_validator
+
+from store.addresses import Address, country_code, region_code
+from store.catalog.model import NO_TAX, STANDARD_TAX
+from store.settings.loading import Section
+
+EVERYWHERE = "*"
+
+
+def _place(text: str) -> str:
+    """Read "US", "US-OR" or "*"."""
+    if text == EVERYWHERE:
+        return text
+    if whole := country_code(text):
+        return whole
+    name, _, region = text.partition("-")
+    country = country_code(name)
+    if not country or not (code := region_code(country, region)):
+        raise ValueError(f'"{text}" is not a country such as "US" or a region such as "US-OR".')
+    return f"{country}-{code}"
+
+
+Place = Annotated[str, AfterValidator(_place)]
+Amount = Annotated[Decimal, Field(ge=0)]
+Percent = Annotated[Decimal, Field(ge=0, le=100)]
+
+
+def places_of(address: Address) -> tuple[str, ...]:
+    """Every place that holds the address, narrowest first."""
+    return _widening(f"{address.address_country}-{address.address_region}")
+
+
+def _widening(place: str) -> tuple[str, ...]:
+    return place, place.partition("-")[0], EVERYWHERE
+
+
+def _refuse_repeats(what: str, names: list[str]) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"{what} {name} is listed twice.")
+
+
+class ShippingRate(Section):
+    id: str = Field(pattern=r"^[\w-]+$")
+    title: str
+    description: str = ""
+    price: Amount
+    per_kg: Amount = Decimal(0)
+    max_kg: Amount | None = None
+    free_over: Amount | None = None
+
+
+class ShippingZone(Section):
+    to: tuple[Place, ...] = Field(min_length=1)
+    rates: tuple[ShippingRate, ...]  # None at all excludes these places from a wider zone.
+
+    @model_validator(mode="after")
+    def _distinct_rates(self) -> Self:
+        _refuse_repeats("The rate id", [rate.id for rate in self.rates])
+        _refuse_repeats("The rate title", [rate.title for rate in self.rates])
+        return self
+
+
+class TaxRate(Section):
+    place: Place
+    percent: Percent
+    product_class: Annotated[str, AfterValidator(str.lower)] = STANDARD_TAX
+    on_shipping: bool | None = None  # Overrides the shop-wide choice for this place.
+
+
+class Tax(Section):
+    included: bool = False
+    on_shipping: bool = False
+    home: Place | None = None  # Where a sale with no address is taxed.
+    rates: tuple[TaxRate, ...] = ()
+
+    @model_validator(mode="after")
+    def _distinct_rates(self) -> Self:
+        _refuse_repeats("The rate for", [f"{r.place} {r.product_class}" for r in self.rates])
+        return self
+
+    def places(self, address: Address) -> tuple[str, ...]:
+        """Where a sale is taxed; empty until that is known."""
+        if address.address_country:
+            return places_of(address)
+        return _widening(self.home) if self.home else ()
+
+    def rate(self, places: tuple[str, ...], product_class: str) -> TaxRate | None:
+        """The class's own rate in the narrowest place that has one, else the standard rate."""
+        if product_class == NO_TAX:
+            return None
+        for wanted in (product_class, STANDARD_TAX):
+            for place in places:
+                for rate in self.rates:
+                    if rate.place == place and rate.product_class == wanted:
+                        return rate
+        return None
+
+
+class Discount(Section):
+    title: str
+    code: str | None = Field(None, min_length=1)  # With none, it applies by itself.
+    percent: Percent | None = None
+    amount: Amount | None = None
+    free_shipping: bool = False
+    minimum: Amount = Decimal(0)
+    starts: AwareDatetime | date | None = None
+    ends: AwareDatetime | date | None = None
+    max_uses: int | None = Field(None, ge=0)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if [self.percent is not None, self.amount is not None, self.free_shipping].count(True) != 1:
+            raise ValueError("Give exactly one of percent, amount and free_shipping.")
+        return self
+
+    @property
+    def key(self) -> str:
+        """What its uses are counted under."""
+        return (self.code or self.title).casefold()
+
+    def has_started(self, now: float) -> bool:
+        return self.starts is None or now >= _timestamp(self.starts, timedelta())
+
+    def has_ended(self, now: float) -> bool:
+        return self.ends is not None and now >= _timestamp(self.ends, timedelta(days=1))
+
+
+def _timestamp(moment: datetime | date, day_offset: timedelta) -> float:
+    if isinstance(moment, datetime):
+        return moment.timestamp()
+    return (datetime.combine(moment, time(), UTC) + day_offset).timestamp()
+
+
+class Rates(Section):
+    """Everything that pricing needs from settings."""
+
+    currency: str
+    shipping: tuple[ShippingZone, ...]
+    tax: Tax
+    discounts: tuple[Discount, ...]
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        _refuse_repeats("The shipping place", [place for z in self.shipping for place in z.to])
+        _refuse_repeats("The discount", [discount.key for discount in self.discounts])
+        return self
+
+    def shipping_to(self, address: Address) -> tuple[ShippingRate, ...]:
+        """The rates of the narrowest zone that holds the address."""
+        for place in places_of(address):
+            for zone in self.shipping:
+                if place in zone.to:
+                    return zone.rates
+        return ()
+
+    def differ_by_region(self, country: str, ships: bool) -> bool:
+        zoned = [place for zone in self.shipping for place in zone.to] if ships else []
+        places = (*zoned, *(rate.place for rate in self.tax.rates))
+        return any(place.startswith(f"{country}-") for place in places)
+
+    def amounts(self) -> Iterator[tuple[str, Decimal]]:
+        """Every amount of money with its key, to check that the currency can express it."""
+        for number, zone in enumerate(self.shipping):
+            for rate in zone.rates:
+                yield f"shipping.{number}.{rate.id}.price", rate.price
+                yield f"shipping.{number}.{rate.id}.per_kg", rate.per_kg
+                yield f"shipping.{number}.{rate.id}.free_over", rate.free_over or Decimal(0)
+        for number, discount in enumerate(self.discounts):
+            yield f"discounts.{number}.amount", discount.amount or Decimal(0)
+            yield f"discounts.{number}.minimum", discount.minimum

@@ -1,0 +1,26 @@
+"""Text that people type, made fit to store and show."""
+
+import re
+from dataclasses import dataclass
+
+from store.errors import LimitExceeded
+
+MAX_FIELD_LENGTH = 254
+
+_SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
+
+
+@dataclass
+class TooLong(LimitExceeded):
+    field: str
+    most: int
+
+
+def one_line(field: str, text: str) -> str:
+    if len(text) > MAX_FIELD_LENGTH:
+        raise TooLong(field, MAX_FIELD_LENGTH)
+    return _SPACE_OR_CONTROL.sub(" ", text).strip()
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length].rpartition(' ')[0] or text[:length]}…"
