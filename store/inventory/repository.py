@@ -5,18 +5,18 @@ Rows are always written in order of id, so racing PostgreSQL workers cannot dead
 
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping
-from math import inf
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from sqlalchemy import Connection, TextClause, bindparam, case, func, select, text
+from sqlalchemy import Connection, TextClause, bindparam, case, func, select, text, update
 
 from store.catalog.errors import NoLongerSold
 from store.catalog.repository import stock_id, variants_with_stock
 from store.catalog.tables import live_slot, stock, variants
 from store.db.database import is_postgres
 from store.errors import InvalidInput, NotFound
-from store.inventory.errors import CatalogChanged, OutOfStock
-from store.inventory.model import Reserved, StockLevel
+from store.inventory.errors import CatalogChanged, OutOfStock, StockChanged
+from store.inventory.model import Reserved, Restocked, StockLevel
 
 MAX_STOCK = 10**9
 
@@ -28,16 +28,9 @@ _HOLD = text(
     f"{_INSERT}, stock, :count, 0 {_FROM_LIVE_VARIANT} "
     "ON CONFLICT (id) DO UPDATE SET held = stock.held + excluded.held"
 )
-_SET_ON_HAND = text(
-    f"{_INSERT}, CAST(:count AS integer), 0, :now {_FROM_LIVE_VARIANT} "
-    "ON CONFLICT (id) DO UPDATE SET on_hand = excluded.on_hand, counted_at = :now RETURNING id"
-)
 _UNHOLD = "held = CASE WHEN held > :count THEN held - :count ELSE 0 END"
 _RELEASE = text(f"UPDATE stock SET {_UNHOLD} WHERE id = :id")
 _SELL = text(f"UPDATE stock SET {_UNHOLD}, on_hand = on_hand - :count WHERE id = :id")
-_RESTOCK = text(
-    "UPDATE stock SET on_hand = on_hand + :count WHERE id = :id AND counted_at <= :since"
-)
 _ADOPT_FIGURES = [
     text(
         "UPDATE stock SET (imported, on_hand, counted_at) = "
@@ -87,16 +80,31 @@ def sell(conn: Connection, reserved: Reserved) -> None:
     _apply(conn, _SELL, reserved)
 
 
-def restock(conn: Connection, reserved: Reserved, unless_counted_since: float = inf) -> None:
-    _apply(conn, _RESTOCK, reserved, since=unless_counted_since)
+def restock(conn: Connection, reserved: Reserved, sold_at: float) -> Restocked:
+    """Put a sale back, unless a count made since may already include its goods."""
+    returned = left_out = 0
+    for row in _locked(conn, reserved):
+        if row.on_hand is not None:
+            back = reserved[row.id] if row.counted_at <= sold_at else 0
+            _set(conn, row.id, on_hand=row.on_hand + back)
+            returned, left_out = returned + back, left_out + reserved[row.id] - back
+    return Restocked(returned, left_out)
 
 
-def set_on_hand(conn: Connection, variant_id: str, count: int | None) -> None:
-    """Record a count, which stands until a file brings a new figure. None stops tracking."""
+def set_on_hand(
+    conn: Connection, variant_id: str, count: int | None, seen: int | None, now: float
+) -> None:
+    """Record a count, if the figure that the person saw still stands. None stops tracking."""
     if count is not None and not 0 <= count <= MAX_STOCK:
         raise InvalidInput(f"Stock must be a whole number from 0 to {MAX_STOCK:,}.")
-    if not conn.execute(_SET_ON_HAND, {"id": variant_id, "count": count, "now": time.time()}).all():
+    # Holding none makes the row and locks it.
+    conn.execute(_HOLD, {"id": variant_id, "count": 0})
+    if not (level := stock_levels(conn, [variant_id]).get(variant_id)):
         raise NotFound(f"Nothing for sale has the id {variant_id}.")
+    if level.on_hand != seen:
+        raise StockChanged(level.title, level.on_hand)
+    if count != seen:
+        _set(conn, level.stock_id, on_hand=count, counted_at=now)
 
 
 def stock_levels(conn: Connection, ids: Collection[str]) -> dict[str, StockLevel]:
@@ -120,7 +128,14 @@ def _levels_of_all(conn: Connection, ids: Collection[str]) -> dict[str, StockLev
     return levels
 
 
-def _apply(conn: Connection, statement: TextClause, reserved: Reserved, **more: float) -> None:
-    conn.execute(
-        statement, [{"id": key, "count": n, **more} for key, n in sorted(reserved.items())]
-    )
+def _locked(conn: Connection, ids: Collection[str]) -> Sequence[Any]:
+    rows = select(stock).where(stock.c.id.in_(list(ids))).order_by(stock.c.id)
+    return conn.execute(rows.with_for_update()).all()
+
+
+def _set(conn: Connection, key: str, **values: float | None) -> None:
+    conn.execute(update(stock).where(stock.c.id == key), values)
+
+
+def _apply(conn: Connection, statement: TextClause, reserved: Reserved) -> None:
+    conn.execute(statement, [{"id": key, "count": n} for key, n in sorted(reserved.items())])

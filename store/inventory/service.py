@@ -19,13 +19,15 @@ class Inventory:
     async def levels(self, variant_ids: Collection[str]) -> dict[str, StockLevel]:
         return await self.db.read(repository.stock_levels, variant_ids)
 
-    async def count(self, variant_id: str, on_hand: int | None, staff: str) -> None:
-        """None stops tracking."""
+    async def count(
+        self, variant_id: str, on_hand: int | None, staff: str, *, seen: int | None
+    ) -> None:
+        """`seen` is the figure that the person was shown. None means not tracked, in both."""
 
         def write(connection: Connection) -> None:
-            before = repository.stock_levels(connection, [variant_id]).get(variant_id)
-            repository.set_on_hand(connection, variant_id, on_hand)
-            change = {"before": before and before.on_hand, "after": on_hand}
-            audit.record(connection, self.clock(), staff, "stock_counted", variant_id, **change)
+            now = self.clock()
+            repository.set_on_hand(connection, variant_id, on_hand, seen, now)
+            change = {"before": seen, "after": on_hand}
+            audit.record(connection, now, staff, "stock_counted", variant_id, **change)
 
         await self.db.write(write)

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from store.inventory.model import Restocked
+
 Quantities = Mapping[str, int]  # By line id.
 
 
@@ -49,6 +51,7 @@ class Fulfilled:
 class Canceled:
     at: float
     reason: str = ""  # A note among staff.
+    stock: Restocked | None = None  # Format 0001 did not record it.
     kind: Literal["order_canceled"] = "order_canceled"
 
 

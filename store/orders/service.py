@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
-from math import inf
 from typing import Literal
 
 from sqlalchemy import Connection
@@ -15,6 +14,7 @@ from store.db.jobs import GiveUp, Job
 from store.errors import PaymentRefused
 from store.ids import digest
 from store.inventory import repository as stock
+from store.inventory.model import Restocked
 from store.money import Money
 from store.orders import export, repository
 from store.orders.errors import (
@@ -126,12 +126,13 @@ class Orders:
             order = repository.get(connection, "reference", reference, lock=True)
             if not order.can_cancel:
                 raise OrderClosed(order.reference, order.status)
-            events: list[OrderEvent] = [Canceled(self.clock(), reason)]
+            events: list[OrderEvent] = [
+                Canceled(self.clock(), reason, _undo_sale(connection, order))
+            ]
             if order.refundable and not order.is_unpaid:
                 events.append(
                     self._start_refund(connection, order, order.refundable, "cancel", reason, {})
                 )
-            _undo_sale(connection, order)
             return self._record(connection, order, staff, *events)
 
         return await self.db.write(write)
@@ -262,8 +263,8 @@ def _within(lines: Quantities, left: Quantities) -> Quantities:
     return dict(lines)
 
 
-def _undo_sale(connection: Connection, order: Order) -> None:
-    # A test order took nothing off the shelf, so a later count already includes its items.
-    since = order.created_at if order.is_test else inf
-    stock.restock(connection, attempts.get(connection, order.attempt_id).reserved, since)
+def _undo_sale(connection: Connection, order: Order) -> Restocked:
+    reserved = attempts.get(connection, order.attempt_id).reserved
+    restocked = stock.restock(connection, reserved, order.created_at)
     discount_uses.give_back(connection, order.quote)
+    return restocked

@@ -29,7 +29,7 @@ def test_stock_is_held_then_sold_or_released(merchant):
     merchant.does(sell, {"mug": 2, "song": 900})
     assert level(merchant, "mug") == (3, 1)
     merchant.does(release, {"mug": 1})
-    merchant.does(restock, {"mug": 2, "song": 900})
+    merchant.does(restock, {"mug": 2, "song": 900}, 0)
     assert (level(merchant, "mug"), level(merchant, "song")) == ((5, 0), (None, 0))
 
 
@@ -83,16 +83,16 @@ def test_a_first_hold_during_the_switch_ends_up_on_the_new_figure(merchant):
 
 
 def test_a_staff_count_stands_until_the_file_changes(merchant):
-    merchant.does(set_on_hand, "mug", 40)
-    merchant.does(set_on_hand, "song", 1)
+    merchant.does(set_on_hand, "mug", 40, 5, 0)
+    merchant.does(set_on_hand, "song", 1, None, 0)
     merchant.imports(shelf())
     assert (level(merchant, "mug"), level(merchant, "song")) == ((40, 0), (1, 0))
     merchant.imports(shelf(mugs=6))
     assert level(merchant, "mug") == (6, 0)
     with pytest.raises(NotFound):
-        merchant.does(set_on_hand, "vase", 1)
+        merchant.does(set_on_hand, "vase", 1, None, 0)
     with pytest.raises(InvalidInput):
-        merchant.does(set_on_hand, "mug", -1)
+        merchant.does(set_on_hand, "mug", -1, 6, 0)
 
 
 def test_variations_share_their_parents_count_however_many_there_are(merchant):

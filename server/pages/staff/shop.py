@@ -37,8 +37,9 @@ async def stock_page(visit: Visit) -> Response:
 async def count_stock(visit: Visit) -> Response:
     form, shop = visit.form, visit.shop
     count = whole_number("Stock", form["count"]) if form["count"].strip() else None
+    seen = whole_number("Stock", form["seen"]) if form["seen"] else None
 
-    await shop.inventory.count(form["id"], count, visit.actor)
+    await shop.inventory.count(form["id"], count, visit.actor, seen=seen)
     return visit.done("stock", q=form["q"], skip=form["skip"])
 
 
