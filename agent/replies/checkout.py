@@ -79,7 +79,10 @@ class CheckoutShown(Result):
         return sentences(*said)
 
     def data_parts(self, to: Audience) -> Json:
-        return {UCP_CHECKOUT_KEY: checkout_document(self.checkout, to.shop, to.terms)}
+        document = checkout_document(self.checkout, to.shop, to.terms)
+        if self.checkout.status.is_open:
+            document["fingerprint"] = self.checkout.fingerprint
+        return {UCP_CHECKOUT_KEY: document}
 
     def in_full(self, to: Audience) -> str:
         checkout, say = self.checkout, to.say

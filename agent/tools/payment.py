@@ -1,6 +1,6 @@
 """Tools that lead to payment. None can pay without the shopper's own credential or confirmation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from google.adk.tools import ToolContext
@@ -18,7 +18,8 @@ from store.payments import sandbox
 from store.payments.provider import Payment
 from store.shop import Shop
 
-_CONFIRMING_TOTAL = "confirming_total"
+_DIALOGS = "payment_dialogs"  # Pairs of a tool call's id and the fingerprint that it showed.
+_REMEMBERED_DIALOGS = 16
 
 
 @dataclass(frozen=True)
@@ -31,20 +32,27 @@ class PaymentTools:
         return CheckoutShown(await self.shop.checkouts.review(access_of(tool_context)))
 
     async def complete_checkout(
-        self, tool_context: ToolContext, total: Annotated[Whole | None, ActionOnly] = None
+        self,
+        tool_context: ToolContext,
+        total: Annotated[Whole | None, ActionOnly] = None,
+        fingerprint: Annotated[str | None, ActionOnly] = None,
     ) -> Result:
         """Only when the shopper says to place the order now. It needs their own payment."""
         turn, access = turn_of(tool_context), access_of(tool_context)
         message, say = turn.message, turn.audience.say
         if message.payment:
-            payment = read_payment(message.payment.get_secret_value(), message.request_key, total)
+            payment = read_payment(message.payment.get_secret_value(), message.request_key)
+            payment = replace(payment, total=total, fingerprint=fingerprint)
         elif self.test_card and isinstance(self.shop.provider, sandbox.Sandbox):
             if not tool_context.tool_confirmation:
                 return await self._ask_to_use_test_card(tool_context)
             if not tool_context.tool_confirmation.confirmed:
                 raise PaymentRefused(say("The order was not confirmed. Nothing was charged."))
-            total = tool_context.state[_CONFIRMING_TOTAL]
-            payment = Payment(sandbox.HANDLER_ID, sandbox.APPROVED_TOKEN, total=total)
+            # A dialog too old to be remembered matches no checkout.
+            shown = dict(tool_context.state.get(_DIALOGS, ())).get(
+                tool_context.function_call_id, ""
+            )
+            payment = Payment(sandbox.HANDLER_ID, sandbox.APPROVED_TOKEN, fingerprint=shown)
         else:
             checkout = await self.shop.checkouts.get(access)
             if not checkout.status.is_open:
@@ -64,7 +72,9 @@ class PaymentTools:
         if checkout.status is Status.INCOMPLETE:
             raise NotReady
         if checkout.status is Status.READY:
-            tool_context.state[_CONFIRMING_TOTAL] = checkout.quote.total
+            dialog = [tool_context.function_call_id, checkout.fingerprint]
+            dialogs = [*tool_context.state.get(_DIALOGS, ()), dialog]
+            tool_context.state[_DIALOGS] = dialogs[-_REMEMBERED_DIALOGS:]
             to = turn_of(tool_context).audience
             hint = to.say(
                 "Pay {amount} with the sandbox's test card?", amount=to.money(checkout.quote.total)

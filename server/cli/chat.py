@@ -148,7 +148,7 @@ def _offer_to_pay(console: Console, checkout: Json) -> list[Part] | None:
         "credential": credential,
     }
     return [
-        new_data_part({"action": "complete_checkout", "total": total}),
+        new_data_part({"action": "complete_checkout", "fingerprint": checkout["fingerprint"]}),
         new_data_part({UCP_PAYMENT_KEY: {"instruments": [card]}}),
     ]
 

@@ -164,6 +164,11 @@ class Checkout:
         return Purchase(self.basket, self.quote)
 
     @property
+    def fingerprint(self) -> str:
+        """Of this purchase in this checkout, since a conversation may buy the same thing twice."""
+        return digest(self.id, self.purchase.fingerprint)
+
+    @property
     def warnings(self) -> tuple[ShopError, ...]:
         return self.quote.warnings if self.status.is_open else ()
 

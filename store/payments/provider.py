@@ -48,7 +48,7 @@ class Payment:
     token: str = field(repr=False)
     request_key: str | None = None  # A repeat of the same request carries the same key.
     total: int | None = None  # What the caller displayed, if it says.
-    fingerprint: str | None = None  # What the hosted page displayed.
+    fingerprint: str | None = None  # Of the checkout that it displayed, if it says.
 
 
 class Provider(Protocol):

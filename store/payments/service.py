@@ -144,9 +144,10 @@ def _check_payable(checkout: Checkout, access: Access, payment: Payment) -> None
         raise CheckoutLocked(checkout.status)
     if checkout.problems and checkout.problems != (QuoteChanged(),):
         raise NotReady
-    if (
-        checkout.problems
-        or payment.total not in (None, checkout.quote.total)
-        or (access.by == "token" and payment.fingerprint != checkout.purchase.fingerprint)
-    ):
+    if access.by == "token":
+        # The page's link already names the checkout, and its form must say what it showed.
+        is_as_shown = payment.fingerprint == checkout.purchase.fingerprint
+    else:
+        is_as_shown = payment.fingerprint in (None, checkout.fingerprint)
+    if checkout.problems or not is_as_shown or payment.total not in (None, checkout.quote.total):
         raise QuoteChanged

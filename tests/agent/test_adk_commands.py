@@ -71,6 +71,15 @@ async def test_a_confirmation_covers_only_the_total_that_it_named(store, says):
     assert await store.orders() == []
 
 
+async def test_an_old_dialog_cannot_pay_for_what_a_newer_one_shows(store, says):
+    old = await asked_to_confirm(says)
+    await says("add one iron teapot")
+    await says("place the order")
+
+    assert "has changed" in await old(True)
+    assert await store.orders() == []
+
+
 def test_importing_the_agent_opens_nothing_until_it_is_used():
     script = (
         "import os, agent.agent; print(os.listdir());"

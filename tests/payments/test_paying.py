@@ -67,6 +67,20 @@ async def test_a_double_click_cannot_pay_a_price_that_was_never_shown(store, ada
     assert stripe.charged == [new.total]
 
 
+async def test_a_window_pays_only_for_what_it_showed_even_at_the_same_total(store, ada, stripe):
+    in_window_a = await ada.gets_a_quote("pot")
+    in_window_b = await ada.gives_details(street_address="9 Birch Road")
+    assert in_window_a.total == in_window_b.total
+
+    refused = await ada.pays(*CARD, fingerprint=in_window_a.checkout["fingerprint"])
+    assert (refused.codes, stripe.requests) == (["quote_changed"], [])
+
+    assert (await ada.pays(*CARD, fingerprint=in_window_b.checkout["fingerprint"])).order
+    await ada.adds("pot")
+    again = await ada.pays(*CARD, fingerprint=in_window_b.checkout["fingerprint"])
+    assert (again.codes, stripe.charged) == (["quote_changed"], [in_window_b.total])
+
+
 async def test_an_old_completion_gives_the_old_receipt_and_leaves_the_new_basket(
     store, ada, stripe, open_a_shop
 ):

@@ -91,6 +91,7 @@ class CheckoutDocument(CartDocument):
     fulfillment: NotRequired[Json]
     payment: NotRequired[Json]
     order: NotRequired[OrderLink]
+    fingerprint: NotRequired[str]  # Over A2A, for `complete_checkout` to take.
 
 
 class Adjustment(TypedDict):
