@@ -33,7 +33,7 @@ from store.orders.outbox import Outbox
 from store.orders.service import REFUND, Orders
 from store.orders.subscribers import subscribers
 from store.payments.ledger import Ledger
-from store.payments.model import SETTLE
+from store.payments.model import SETTLE, TAKING_PAYMENTS
 from store.payments.provider import Provider
 from store.payments.sandbox import Sandbox
 from store.payments.service import Payments
@@ -116,6 +116,7 @@ def open_shop(
     worker = Worker(db, clock)
     worker.handlers |= {
         SETTLE: settlement.run_job,
+        TAKING_PAYMENTS: settlement.check_provider,
         REFUND: orders.run_refund,
         WATCH: approvals.run_job,
     }

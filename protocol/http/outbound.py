@@ -3,6 +3,8 @@
 import asyncio
 import socket
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
@@ -16,13 +18,17 @@ _SPECIAL = [
     ip_network(n) for n in ("64:ff9b::/32", "2002::/16", "::/96", "fec0::/10", "192.0.0.0/24")
 ]
 
+# A caller's name server can hang on purpose, and must not use up the loop's own few threads.
+_resolvers = ThreadPoolExecutor(32, "resolve")
+
 
 class ForbiddenUrl(httpx.RequestError):
     pass
 
 
 async def resolve(host: str, port: int) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    look_up = partial(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
+    found = await asyncio.get_running_loop().run_in_executor(_resolvers, look_up)
     return [str(entry[4][0]) for entry in found]
 
 

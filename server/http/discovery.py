@@ -1,5 +1,6 @@
 """The documents that callers read first, and the probes that operators do."""
 
+import asyncio
 import logging
 from email.utils import formatdate
 
@@ -19,6 +20,8 @@ from server.services import Services, caller_of
 from store.ids import digest
 
 log = logging.getLogger(__name__)
+
+READY_SECONDS = 5
 
 _STARTED = formatdate(usegmt=True)
 
@@ -49,10 +52,13 @@ def discovery_routes(services: Services) -> list[Route]:
 
     async def ready(_: Request) -> Response:
         try:
-            await shop.check_database()
+            async with asyncio.timeout(READY_SECONDS):
+                await shop.check_database()
         except Exception:
             log.exception("The database is not ready")
             return JSONResponse({"status": "database unavailable"}, 503)
+        if shop.worker.is_stalled:
+            return JSONResponse({"status": "jobs stalled"}, 503)
         return JSONResponse({"status": "ok"})
 
     return [

@@ -4,6 +4,7 @@ import asyncio
 import smtplib
 import ssl
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +13,15 @@ from email_validator import validate_email
 
 from protocol.ucp.terms import Terms
 from server.jobs.confirmation import confirmation
-from store.db.jobs import GiveUp, Job, TryLater
+from store.db.jobs import AT_ONCE, GiveUp, Job, TryLater
 from store.orders.outbox import announcement_in
 from store.settings.model import EmailSettings, StoreSettings
 from store.shop import Shop
 
 TIMEOUT_SECONDS = 20
+
+# Not the loop's own few threads, which sign-in and name look-ups need.
+_senders = ThreadPoolExecutor(AT_ONCE, "mail")
 
 
 def mail_folder(settings: StoreSettings) -> Path:
@@ -36,7 +40,8 @@ class Mailer:
         message = confirmation(order, self.shop.name, sender, recipient, Terms(self.base_url))
         try:
             if email:
-                await asyncio.to_thread(_send, email, sender, recipient, message)
+                loop = asyncio.get_running_loop()
+                await loop.run_in_executor(_senders, _send, email, sender, recipient, message)
             else:
                 file = mail_folder(self.shop.settings) / f"{order.reference}.eml"
                 await asyncio.to_thread(_write, file, message)

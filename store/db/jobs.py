@@ -6,10 +6,12 @@ worker, so every handler must be safe to repeat.
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, delete, select, text, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, select, text, update
 
 from store.db.database import Database
 from store.db.tables import jobs
@@ -20,7 +22,9 @@ log = logging.getLogger(__name__)
 LEASE_SECONDS = 30
 MAX_BACKOFF_SECONDS = 3600
 MAX_FAILURES = 80  # About three days of trying.
-AT_ONCE = 32
+AT_ONCE = 16  # Of each kind, so that a slow kind cannot starve another.
+STALLED_SECONDS = 60
+MOST_TROUBLES = 50  # Of each kind, so that a flood of one cannot hide another.
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,20 +63,33 @@ _ADD = text(
     "INSERT INTO jobs (kind, key, due_at, failures, payload)"
     " VALUES (:kind, :key, :due_at, 0, :payload) ON CONFLICT DO NOTHING"
 )
+_REPORT = text(
+    "INSERT INTO jobs (kind, key, failures, last_error, payload)"
+    " VALUES (:kind, :key, 1, :cause, '') ON CONFLICT (kind, key)"
+    " DO UPDATE SET failures = jobs.failures + 1, last_error = :cause, due_at = NULL, lease = NULL"
+)
 _CHANGE, _CHANGE_MINE = update(jobs).where(_ONE), update(jobs).where(_MINE)
 _REMOVE, _REMOVE_MINE = delete(jobs).where(_ONE), delete(jobs).where(_MINE)
 _DUE = (
     select(jobs)
-    .where(jobs.c.due_at <= bindparam("now"), jobs.c.kind.in_(bindparam("kinds", expanding=True)))
+    .where(jobs.c.kind == bindparam("of_kind"), jobs.c.due_at <= bindparam("now"))
     .order_by(jobs.c.due_at)
     .limit(bindparam("most"))
     .with_for_update(skip_locked=True)
 )
+# An index finds those that have ever failed, so the rest of the table is never read.
+_FAILED = select(jobs).where(jobs.c.failures.between(1, 2**31 - 1)).subquery()
+_TROUBLED = select(_FAILED).where(_FAILED.c.due_at.is_(None) | (_FAILED.c.failures >= 3)).subquery()
 
 
 def add(connection: Connection, kind: str, key: str, due_at: float, payload: str = "") -> None:
     """Does nothing if the job is already there."""
     connection.execute(_ADD, {"kind": kind, "key": key, "due_at": due_at, "payload": payload})
+
+
+def report(connection: Connection, kind: str, key: str, cause: str) -> None:
+    """Show staff a failure that happened outside any job. It runs only if they retry it."""
+    connection.execute(_REPORT, {"kind": kind, "key": key, "cause": cause})
 
 
 def reschedule(connection: Connection, kind: str, key: str, due_at: float) -> None:
@@ -103,18 +120,31 @@ def first_waiting(connection: Connection, kind: str, keys: Collection[str]) -> J
     return Job(**row) if row else None
 
 
-def troubled(connection: Connection, most: int = 200) -> list[Job]:
-    """Jobs that are dead or keep failing, for staff."""
-    failing = jobs.c.due_at.is_(None) | (jobs.c.failures >= 3)
-    rows = connection.execute(select(jobs).where(failing).order_by(jobs.c.kind).limit(most))
+def troubled(connection: Connection) -> list[Job]:
+    """Jobs that are dead or keep failing, for staff: of each kind, those that failed most."""
+    job = _TROUBLED.c
+    place = func.row_number().over(partition_by=job.kind, order_by=(job.failures.desc(), job.key))
+    ranked = select(_TROUBLED, place.label("place")).subquery()
+    first = select(*(ranked.c[c.name] for c in jobs.c)).where(ranked.c.place <= MOST_TROUBLES)
+    rows = connection.execute(first.order_by(ranked.c.kind, ranked.c.place))
     return [Job(**row) for row in rows.mappings()]
+
+
+def count_troubled(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(_TROUBLED)) or 0
 
 
 class Worker:
     def __init__(self, db: Database, clock: Callable[[], float]) -> None:
         self.handlers: dict[str, Handler] = {}
         self._db, self._clock = db, clock
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: dict[asyncio.Task[None], str] = {}  # The kind of each.
+        self._polled_at: float | None = None
+
+    @property
+    def is_stalled(self) -> bool:
+        """It was started, but has not managed to look for work lately."""
+        return self._polled_at is not None and time.monotonic() - self._polled_at > STALLED_SECONDS
 
     async def start_recurring(self, *kinds: str) -> None:
         """Give each kind that has a handler its one job, and remove the others'."""
@@ -139,14 +169,17 @@ class Worker:
             await asyncio.wait(self._running)
 
     async def run_until(self, stopping: asyncio.Event, poll_seconds: float) -> None:
+        self._polled_at = time.monotonic()
         while not stopping.is_set():
             try:
                 await self._start_due()
+                self._polled_at = time.monotonic()
             except Exception:
                 log.exception("Could not claim jobs")
             stop = asyncio.ensure_future(stopping.wait())
-            # With every slot taken there may be a backlog, so look again as soon as one frees.
-            busy = self._running if len(self._running) == AT_ONCE else ()
+            # A kind with no slot left may have a backlog, so look again as soon as one frees.
+            free = self._free_slots()
+            busy = [task for task, kind in self._running.items() if kind not in free]
             await asyncio.wait({stop, *busy}, timeout=poll_seconds, return_when="FIRST_COMPLETED")
             stop.cancel()
         # What is cut short here runs again when its lease ends.
@@ -155,20 +188,28 @@ class Worker:
         for task in self._running:
             task.cancel()
 
+    def _free_slots(self) -> dict[str, int]:
+        taken = Counter(self._running.values())
+        return {kind: AT_ONCE - taken[kind] for kind in self.handlers if taken[kind] < AT_ONCE}
+
     async def _start_due(self) -> int:
-        claimed = await self._db.write(
-            self._claim, list(self.handlers), AT_ONCE - len(self._running)
-        )
+        free = self._free_slots()
+        # A read comes first, so that an idle worker never takes the write lock.
+        if not (due := free and await self._db.read(_kinds_due, free, self._clock())):
+            return 0
+        claimed = await self._db.write(self._claim, {kind: free[kind] for kind in due})
         for job in claimed:
             task = asyncio.create_task(self._run(job))
-            self._running.add(task)
-            task.add_done_callback(self._running.discard)
+            self._running[task] = job.kind
+            task.add_done_callback(self._running.pop)
         return len(claimed)
 
-    def _claim(self, connection: Connection, kinds: Collection[str], most: int) -> list[Job]:
+    def _claim(self, connection: Connection, slots: Mapping[str, int]) -> list[Job]:
         now, lease = self._clock(), new_id("lease")
-        rows = connection.execute(_DUE, {"now": now, "kinds": kinds, "most": most}).mappings()
-        claimed = [Job(**{**row, "lease": lease}) for row in rows]
+        claimed: list[Job] = []
+        for kind, most in slots.items():
+            rows = connection.execute(_DUE, {"now": now, "of_kind": kind, "most": most})
+            claimed += [Job(**{**row, "lease": lease}) for row in rows.mappings()]
         if claimed:
             leased = {"lease": lease, "due_at": now + LEASE_SECONDS}
             connection.execute(_CHANGE, [_identity(job) | leased for job in claimed])
@@ -203,6 +244,12 @@ class Worker:
         if delay is None:
             return None
         return {"due_at": self._clock() + delay, "lease": None, "failures": 0, "last_error": None}
+
+
+def _kinds_due(connection: Connection, kinds: Collection[str], now: float) -> list[str]:
+    probes = (exists().where(jobs.c.kind == kind, jobs.c.due_at <= now) for kind in kinds)
+    answers = connection.execute(select(*probes)).one()
+    return [kind for kind, is_due in zip(kinds, answers, strict=True) if is_due]
 
 
 def _identity(job: Job) -> dict[str, object]:

@@ -1,6 +1,6 @@
 """Tables that serve every package. Times are Unix seconds, and `document` columns hold JSON."""
 
-from sqlalchemy import BigInteger, Column, Double, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text
 
 from store.db.database import metadata
 
@@ -9,11 +9,12 @@ jobs = Table(
     metadata,
     Column("kind", Text, primary_key=True),
     Column("key", Text, primary_key=True),
-    Column("due_at", Double, index=True),  # Null once the job has been given up on.
+    Column("due_at", Double),  # Null once the job has been given up on.
     Column("lease", Text),
-    Column("failures", Integer, nullable=False),
+    Column("failures", Integer, nullable=False, index=True),
     Column("last_error", Text),
     Column("payload", Text, nullable=False),
+    Index("jobs_by_kind_due_at", "kind", "due_at"),
 )
 
 audit = Table(

@@ -20,6 +20,7 @@ from store.payments.model import (
     RECHECK_SECONDS,
     SETTLE,
     TAKEOVER_SECONDS,
+    TAKING_PAYMENTS,
     UNDECIDED,
     Attempt,
     State,
@@ -65,6 +66,7 @@ class Ledger:
     def prepared(self, connection: Connection, attempt: Attempt, provider_id: str) -> Attempt:
         """Remember where to find the payment, since its credential is never stored."""
         _, attempt = lock(connection, attempt)
+        jobs.remove(connection, TAKING_PAYMENTS, TAKING_PAYMENTS)
         if attempt.state is State.AUTHORIZING:
             attempt = replace(attempt, provider_id=provider_id)
             attempts.save(connection, attempt)

@@ -8,6 +8,7 @@ from store.ids import digest, reference
 from store.inventory.model import Reserved
 
 SETTLE = "settle"  # The job that an attempt has until it ends.
+TAKING_PAYMENTS = "taking_payments"  # The job that shows staff a provider that starts none.
 
 # How long a request may talk to the provider before a job takes over. Taking over early is safe.
 TAKEOVER_SECONDS = 45

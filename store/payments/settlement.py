@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from opentelemetry import metrics
 
 from store.checkout.model import NotCharged
+from store.db import jobs
 from store.db.database import Database
 from store.db.jobs import GiveUp, Job
 from store.errors import PaymentRefused
 from store.payments import repository as attempts
 from store.payments.ledger import Ledger
-from store.payments.model import RECHECK_SECONDS, UNDECIDED, Attempt, State
+from store.payments.model import RECHECK_SECONDS, TAKING_PAYMENTS, UNDECIDED, Attempt, State
 from store.payments.provider import Funds, Outcome, OutcomeUnknown, Provider
 from store.payments.sandbox import Sandbox
 
@@ -35,11 +36,13 @@ class Settlement:
             provider_id = await self.provider.prepare(
                 quote.total, quote.currency, attempt.reference, attempt.key("prepare")
             )
-        except (OutcomeUnknown, NotCharged) as error:
+        except NotCharged as error:
+            return await self._close(attempt, error)
+        except OutcomeUnknown as error:
+            cause = f"Shoppers cannot pay. {error}. Check payment.secret_key and the network."
+            await self.db.write(jobs.report, TAKING_PAYMENTS, TAKING_PAYMENTS, cause)
             # The provider never saw the credential, so no money can have moved.
-            return await self._close(
-                attempt, error if isinstance(error, NotCharged) else NotCharged()
-            )
+            return await self._close(attempt, NotCharged())
         attempt = await self.db.write(self.ledger.prepared, attempt, provider_id)
         if attempt.state is not State.AUTHORIZING:
             return attempt
@@ -63,6 +66,9 @@ class Settlement:
     async def run_job(self, job: Job) -> float | None:
         attempt = await self._advance(await self.db.read(attempts.get, job.key), job.failures)
         return RECHECK_SECONDS * 3 if attempt.state in UNDECIDED else None
+
+    async def check_provider(self, job: Job) -> None:
+        await self.provider.check()
 
     def provider_of(self, attempt: Attempt) -> Provider:
         if (attempt.provider, attempt.is_test) == (self.provider.name, self.provider.is_test):

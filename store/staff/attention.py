@@ -13,13 +13,17 @@ from store.ids import digest, reference
 from store.orders import repository as book
 from store.orders.model import OrderStatus, RefundState
 from store.orders.service import REFUND
+from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
 from store.orders.tables import orders
 from store.payments import repository as attempts
-from store.payments.model import SETTLE, Attempt, State
+from store.payments.model import SETTLE, TAKING_PAYMENTS, Attempt, State
 from store.payments.tables import attempts as attempts_table
 
 LONG_UNKNOWN_SECONDS = 600
 MOST = 50
+
+_MESSAGES = (EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK)
+_MONEY = (TAKING_PAYMENTS, SETTLE, REFUND)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,10 @@ class Trouble:
     due_at: float | None
     refused_refund: int | None = None  # The amount. Running the job again cannot help.
 
+    @property
+    def can_be_dismissed(self) -> bool:
+        return bool(self.refused_refund) or (self.kind in _MESSAGES and self.due_at is None)
+
 
 def payments(connection: Connection, now: float) -> list[Attempt]:
     query = select(attempts_table.c.document).where(_is_stuck(now))
@@ -42,7 +50,9 @@ def payments(connection: Connection, now: float) -> list[Attempt]:
 
 
 def troubles(connection: Connection) -> list[Trouble]:
-    return [_trouble(connection, job) for job in jobs.troubled(connection)]
+    """Those about money come first."""
+    listed = sorted(jobs.troubled(connection), key=lambda job: job.kind not in _MONEY)
+    return [_trouble(connection, job) for job in listed]
 
 
 def counts(connection: Connection, now: float) -> dict[str, int]:
@@ -50,18 +60,19 @@ def counts(connection: Connection, now: float) -> dict[str, int]:
     waiting = connection.scalar(
         select(func.count()).where(tickets.c.status == Verdict.PENDING.value)
     )
-    return {"attention": (stuck or 0) + len(jobs.troubled(connection)), "approvals": waiting or 0}
+    return {"attention": (stuck or 0) + jobs.count_troubled(connection), "approvals": waiting or 0}
 
 
-def resolve(connection: Connection, trouble_id: str, staff: str, now: float) -> str:
+def resolve(connection: Connection, trouble_id: str, staff: str, now: float, dismiss: bool) -> str:
     for job in jobs.troubled(connection):
         if _id_of(job) == trouble_id:
             trouble = _trouble(connection, job)
-            if trouble.refused_refund:
+            if trouble.refused_refund or (dismiss and trouble.can_be_dismissed):
                 jobs.remove(connection, job.kind, job.key)
+                done = "dismissed"
             else:
                 jobs.revive(connection, job.kind, job.key, now)
-            done = "dismissed" if trouble.refused_refund else "retried"
+                done = "retried"
             audit.record(connection, now, staff, f"job_{done}", trouble.about, kind=job.kind)
             return done
     raise NotFound("That no longer needs attention.")
@@ -87,7 +98,9 @@ def _id_of(job: Job) -> str:
 def _trouble(connection: Connection, job: Job) -> Trouble:
     # The key of an email or webhook begins with its order's id.
     about, refused = reference(job.key.partition(".")[0]), None
-    if job.kind == SETTLE:
+    if job.key == job.kind:  # It is about the whole shop.
+        about = ""
+    elif job.kind == SETTLE:
         about = attempts.get(connection, job.key).reference
     elif job.kind == REFUND:
         order = book.get(connection, "id", job.payload)

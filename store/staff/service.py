@@ -46,6 +46,6 @@ class Staff:
     async def troubles(self) -> list[Trouble]:
         return await self.db.read(attention.troubles)
 
-    async def resolve(self, trouble_id: str, by: str) -> str:
-        """Run a job again, or dismiss a refused refund. Returns which of the two it did."""
-        return await self.db.write(attention.resolve, trouble_id, by, self.clock())
+    async def resolve(self, trouble_id: str, by: str, dismiss: bool = False) -> str:
+        """Run a job again, or dismiss a refused refund or a dead message. Returns which."""
+        return await self.db.write(attention.resolve, trouble_id, by, self.clock(), dismiss)

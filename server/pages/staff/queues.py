@@ -35,4 +35,5 @@ async def needing_attention(visit: Visit) -> Response:
 
 
 async def resolve(visit: Visit) -> Response:
-    return visit.done(await visit.shop.staff.resolve(visit.form["id"], visit.actor))
+    dismiss = visit.form["action"] == "dismiss"
+    return visit.done(await visit.shop.staff.resolve(visit.form["id"], visit.actor, dismiss))

@@ -39,6 +39,9 @@ _CODE_FAULTS = {
 
 
 def upgrade() -> None:
+    op.drop_index("jobs_by_due_at", "jobs")
+    op.create_index("jobs_by_kind_due_at", "jobs", ["kind", "due_at"])
+    op.create_index("jobs_by_failures", "jobs", ["failures"])
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"], unique=True)
     for table, convert in (("checkouts", _checkout), ("attempts", _attempt)):
