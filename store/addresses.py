@@ -1,5 +1,7 @@
 """Buyers, recipients and addresses, which are checked by each country's own postal rules."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -7,7 +9,13 @@ from functools import cache, lru_cache
 from babel import Locale
 from babel.core import get_global
 from email_validator import EmailNotValidError, validate_email
-from i18naddress import InvalidAddressError, get_validation_rules, normalize_address
+from i18naddress import (
+    InvalidAddressError,
+    ValidationRules,
+    get_validation_rules,
+    load_validation_data,
+    normalize_address,
+)
 
 _EVERYDAY_NAMES = {
     "united states of america": "US",
@@ -21,6 +29,21 @@ _EVERYDAY_NAMES = {
     "hong kong": "HK",
     "turkey": "TR",
 }
+# Our fields, by the address library's names for them.
+POSTAL_FIELDS = {
+    "street_address": "street_address",
+    "city": "address_locality",
+    "country_area": "address_region",
+    "postal_code": "postal_code",
+    "country_code": "address_country",
+}
+# Where the post expects "OR" or "MI". Elsewhere, a code such as Madrid's "M" is only a key.
+_WRITES_REGION_CODES = ("AU", "BR", "CA", "IT", "MX", "US")
+# The word for a kind of region, which people leave out: Co. Dublin, Beijing Shi, 東京都.
+_KIND_OF_REGION = re.compile(
+    r"^(co\.?|county) |[ -](shi|sheng|province|prefecture|to|fu|ken|do)$|[都府県市省]$"
+)
+_DASHES = re.compile("[\u2010-\u2015\u2212\u30fc]")  # What keyboards give for a hyphen.
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +79,11 @@ class Address:
     address_country: str = ""
 
     def __str__(self) -> str:
+        return ", ".join(filter(None, (*postal_lines(self), self.address_country)))
+
+    @property
+    def key(self) -> str:
+        """For fingerprints. Those are stored, so this may not change with how addresses print."""
         area = f"{self.address_region} {self.postal_code}".strip()
         parts = (self.street_address, self.extended_address, self.address_locality, area)
         return ", ".join(filter(None, (*parts, self.address_country)))
@@ -83,17 +111,60 @@ def country_code(name: str) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _regions(country: str) -> dict[str, str]:
+def postal_rules(country: str) -> ValidationRules:
+    """The library's general rules, for a country that it does not know."""
     try:
-        choices = get_validation_rules({"country_code": country}).country_area_choices
+        return get_validation_rules({"country_code": country})
     except ValueError:
+        return get_validation_rules({})
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    code: str
+    name: str
+    latin_name: str
+    iso_code: str
+
+
+@lru_cache(maxsize=256)
+def regions(country: str) -> dict[str, Region]:
+    """By code. Empty where the country has no list of them."""
+    if not postal_rules(country).country_area_choices:
         return {}
-    return {name.lower(): code for code, label in choices for name in (code, label)}
+    data, found = load_validation_data(country.lower()), {}
+    for code in data[country]["sub_keys"].split("~"):
+        about = data[f"{country}/{code}"]
+        name = about.get("name", code)
+        found[code] = Region(code, name, about.get("lname", name), about.get("isoid", ""))
+    return found
+
+
+def _folded(name: str) -> str:
+    letters = unicodedata.normalize("NFKD", name.strip().casefold())
+    return re.sub("[\u0300-\u036f]", "", letters)
+
+
+@lru_cache(maxsize=256)
+def _region_codes(country: str) -> dict[str, str]:
+    """By every spelling. A short one counts only if it can mean one region alone."""
+    choices = postal_rules(country).country_area_choices
+    exact = {_folded(name): code for code, label in choices for name in (code, label)}
+    short: dict[str, set[str]] = {}
+    for name, code in exact.items():
+        short.setdefault(_KIND_OF_REGION.sub("", name), set()).add(code)
+    iso = {r.iso_code.lower(): r.code for r in regions(country).values() if r.iso_code}
+    return iso | {name: min(codes) for name, codes in short.items() if len(codes) == 1} | exact
 
 
 def region_code(country: str, name: str) -> str | None:
     """The region's code, OR, for "oregon" or "or"; None if the country has no such region."""
-    return _regions(country).get(name.strip().lower())
+    codes, name = _region_codes(country), _folded(name)
+    return codes.get(name) or codes.get(_KIND_OF_REGION.sub("", name))
+
+
+def has_regions(country: str) -> bool:
+    return "country_area" in postal_rules(country).allowed_fields or bool(regions(country))
 
 
 def region_fault(address: Address) -> str | None:
@@ -108,33 +179,68 @@ def normalized(address: Address) -> Address:
     country = country_code(address.address_country)
     if country is None:
         return address
+    region = address.address_region if has_regions(country) else ""
+    postal_code = _DASHES.sub("-", unicodedata.normalize("NFKC", address.postal_code)).upper()
+    for prefix in ("〒", postal_rules(country).postal_code_prefix):
+        postal_code = postal_code.removeprefix(prefix).strip()
     return replace(
         address,
         address_country=country,
-        address_region=region_code(country, address.address_region) or address.address_region,
-        postal_code=address.postal_code.upper(),
+        address_region=region_code(country, region) or region,
+        postal_code=postal_code,
     )
+
+
+def postal_lines(address: Address) -> list[str]:
+    """As the country's own post wants it, without the recipient and the country."""
+    country, city = address.address_country, address.address_locality
+    rules = postal_rules(country)
+    is_latin = all(
+        "LATIN" in unicodedata.name(letter, "")
+        for letter in unicodedata.normalize("NFKD", address.street_address)
+        if letter.isalpha()
+    )
+    layout = rules.address_latin_format if is_latin else rules.address_format
+    region = address.address_region
+    if country not in _WRITES_REGION_CODES:
+        if known := regions(country).get(region):
+            region = known.latin_name if is_latin else known.name
+        if _folded(region) == _folded(city):
+            region = ""
+    # Japan, for one, has no place for a city, but what the shopper gave must reach the parcel.
+    if city and "%C" not in layout and city.upper() not in layout:
+        layout = layout.replace("%A", "%A%n%C" if is_latin else "%C%n%A")
+    if "%Z" not in layout:
+        layout += "%n%Z"
+    if "%S" not in layout and (has_regions(country) or not rules.country_code):
+        layout += "%n%S"
+    values = {
+        "%A": "\n".join(filter(None, (address.street_address, address.extended_address))),
+        "%C": city,
+        "%S": region,
+        "%Z": address.postal_code,
+    }
+    lines = []
+    for line in layout.split("%n"):
+        if any(values.get(field) for field in re.findall("%.", line)):
+            lines += re.sub("%.", lambda field: values.get(field[0], ""), line).split("\n")
+    return [" ".join(line.split()).strip(" ,-/") for line in lines]
 
 
 @lru_cache(maxsize=4096)
 def address_faults(address: Address) -> Mapping[str, str]:
     """Each unusable field of a normalized address, as "required" or "invalid"."""
-    fields = {
-        "street_address": "street_address",
-        "city": "address_locality",
-        "country_area": "address_region",
-        "postal_code": "postal_code",
-        "country_code": "address_country",
-    }
     if country_code(address.address_country) is None:
         return {"address_country": "invalid" if address.address_country else "required"}
     try:
-        normalize_address({theirs: getattr(address, ours) for theirs, ours in fields.items()})
+        normalize_address(
+            {theirs: getattr(address, ours) for theirs, ours in POSTAL_FIELDS.items()}
+        )
     except InvalidAddressError as error:
         # The library lists a few countries' cities, but not every way to spell them.
         return {
             ours: error.errors[theirs]
-            for theirs, ours in fields.items()
+            for theirs, ours in POSTAL_FIELDS.items()
             if theirs in error.errors and not (theirs == "city" and address.address_locality)
         }
     return {}

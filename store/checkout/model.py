@@ -109,7 +109,7 @@ class Purchase:
         lines = [(line.variant_id, line.quantity, line.net) for line in quote.lines]
         option = quote.shipping and quote.shipping.id
         return digest(
-            lines, option, quote.total, str(basket.address), basket.recipient.name, basket.buyer
+            lines, option, quote.total, basket.address.key, basket.recipient.name, basket.buyer
         )
 
 
