@@ -15,6 +15,9 @@ UCP_ERROR_KEY = "a2a.ucp.error"
 UCP_PAYMENT_KEY = "a2a.ucp.checkout.payment"
 UCP_PAYMENT_DATA_KEY = "a2a.ucp.checkout.payment_data"  # Its name in UCP 2026-01-11.
 
+# In the metadata of a reply's text part.
+AUTHORS_KEY = "a2a.authors"
+
 UCP_AGENT_HEADER = "UCP-Agent"
 UCP_PROFILE_PATH = "/.well-known/ucp"
 AGENT_CARD_PATH = "/.well-known/agent-card.json"

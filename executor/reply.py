@@ -7,6 +7,8 @@ from uuid import uuid4
 import orjson
 from a2a.types import Message, Part, Role
 
+from constants import AUTHORS_KEY
+from language.say import paragraphs
 from protocol import Json
 
 PACKED = "$json"  # Marks a document that crosses the SDK as text. `wire` unpacks it.
@@ -24,6 +26,13 @@ class Reply:
     data: Json = field(default_factory=dict)
     awaiting: tuple[str, str] | None = None  # The checkout and attempt that await approval.
     message_id: str = field(default_factory=lambda: str(uuid4()))
+    model_text: str = ""  # The start of `text` that the shop did not write itself.
+    account: str = ""  # What the turn changed, when `text` leaves the telling to the model.
+
+    @property
+    def authors(self) -> dict[str, str]:
+        rest = self.text.removeprefix(self.model_text).lstrip()
+        return {"model": self.model_text, "shop": paragraphs(self.account, rest)}
 
     def dump(self) -> str:
         return orjson.dumps(self).decode()
@@ -31,6 +40,7 @@ class Reply:
     @classmethod
     def load(cls, stored: str) -> Self:
         fields = orjson.loads(stored)
+        fields.setdefault("model_text", fields["text"])  # Format 0001 kept no authors.
         return cls(**fields | {"awaiting": fields["awaiting"] and tuple(fields["awaiting"])})
 
     def message(self, context_id: str, task_id: str = "") -> Message:
@@ -40,7 +50,7 @@ class Reply:
             context_id=context_id,
             task_id=task_id,
             parts=[
-                Part(text=self.text),
+                Part(text=self.text, metadata={AUTHORS_KEY: self.authors}),
                 *(_packed(key, value) for key, value in self.data.items()),
             ],
         )

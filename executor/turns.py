@@ -103,7 +103,9 @@ class Turns:
 
         parts = (part for event in events if event.content for part in event.content.parts or ())
         data = {key: value for part in parts for key, value in (part.part_metadata or {}).items()}
-        return Reply(words_in(events), data, _awaiting(turn))
+        said = words_in(events)
+        model_text = said.removesuffix(turn.ends.closing).rstrip()
+        return Reply(said, data, _awaiting(turn), model_text=model_text, account=turn.ends.account)
 
 
 def _awaiting(turn: Turn) -> tuple[str, str] | None:

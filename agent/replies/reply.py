@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from agent.replies.checkout import CheckoutShown
+from agent.replies.outcomes import Done
 from agent.replies.result import Audience, Memory, Result
 from language.say import paragraphs, sentences
 from protocol import Json
@@ -24,6 +25,16 @@ class Findings:
     def in_words(self) -> str:
         """What happened and what is needed next. Enough beside cards and a basket."""
         return sentences(*(result.in_words(self._to) for result in self._results))
+
+    def account(self) -> str:
+        """What was changed, and where a payment or an order stands."""
+        told = (
+            result
+            for result in self._results
+            if isinstance(result, Done)
+            or (isinstance(result, CheckoutShown) and not result.checkout.status.is_open)
+        )
+        return sentences(*(result.in_words(self._to) for result in told))
 
     def in_full(self) -> str:
         return paragraphs(*(result.in_full(self._to) for result in self._results))

@@ -37,6 +37,7 @@ def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
         standing_in(say) if turn.voice.fell_back else "",
         "" if wants_data else found.in_full(),
     )
+    turn.ends.closing, turn.ends.account = text.strip(), found.account() if words else ""
     parts = [types.Part(text=text)] if text else []
     if wants_data and (data := found.data_parts()):
         parts.append(types.Part(part_metadata=data))

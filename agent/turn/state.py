@@ -34,6 +34,8 @@ class Bookends:
     note: str | None = None
     checkout: Checkout | None = None  # As the note shows it.
     remembered: tuple[str, str] | None = None  # What was heard and said, once it has closed.
+    closing: str = ""  # The shop's own end of the reply's text.
+    account: str = ""  # The shop's account of each change, to stand beside a model's words.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
