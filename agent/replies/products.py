@@ -79,6 +79,9 @@ class Found(Result):
                 yield variant.title
                 yield from map(to.money, (variant.price, variant.list_price or variant.price))
 
+    def offered(self) -> Iterator[Variant]:
+        return (product.variants[0] for product in self.page.products)
+
     def remember(self, state: Memory, to: Audience) -> None:
         if self.page.products:
             state[ADK_SEARCH_RESULTS_STATE] = [_view(product, to) for product in self.page.products]

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from language.say import Language
 from protocol import Json
 from protocol.ucp.terms import Terms
+from store.catalog.model import Variant
 from store.shop import Shop
 
 
@@ -53,6 +54,10 @@ class Result:
     def on_record(self, to: Audience) -> Iterable[str]:
         """Text whose amounts of money the model may repeat."""
         return [json.dumps(self.for_model(to), ensure_ascii=False)]
+
+    def offered(self) -> Iterable[Variant]:
+        """The products that it shows the shopper, for staff to see later."""
+        return ()
 
     def remember(self, state: "Memory", to: Audience) -> None:
         """Keep something for the conversation's later turns."""

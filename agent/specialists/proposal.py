@@ -99,6 +99,9 @@ class Proposal(Result):
             for item in self.items
         )
 
+    def offered(self) -> list[Variant]:
+        return [item.variant for item in self.items]
+
     def remember(self, state: Memory, to: Audience) -> None:
         state[ADK_PROPOSAL_STATE] = self.for_model(to)["proposal"]
 

@@ -11,7 +11,7 @@ from google.genai import types
 from agent.replies.outcomes import Refused
 from agent.replies.result import Result
 from agent.turn.events import latest_calls
-from store.conversations.model import ToolCall
+from store.conversations.model import Offer, ToolCall
 from store.errors import InvalidInput
 from store.ids import digest
 from store.text import shorten
@@ -89,6 +89,7 @@ class Steps:
                 error = step.result.error
                 code, is_malformed = error.code, isinstance(error, InvalidInput)
             # What was sent by mistake could be anything, a credential included.
-            yield ToolCall(
-                shorten(call.name or "", 64), {} if is_malformed else call.args or {}, code
-            )
+            arguments = {} if is_malformed else call.args or {}
+            shown = step.result.offered() if step else ()
+            offered = [Offer(variant.title, variant.price, variant.in_stock) for variant in shown]
+            yield ToolCall(shorten(call.name or "", 64), arguments, code, offered)

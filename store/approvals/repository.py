@@ -1,12 +1,16 @@
 """Reading and writing stored tickets."""
 
-from sqlalchemy import ColumnElement, Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Executable, insert, select, update
 
 from store.approvals.model import Ticket, Verdict
 from store.approvals.tables import tickets
 from store.payments import repository as attempts
 from store.payments.model import Attempt
 from store.payments.tables import attempts as attempts_table
+
+_TICKETS = select(tickets, attempts_table.c.document).join(
+    attempts_table, attempts_table.c.id == tickets.c.attempt_id
+)
 
 
 def add(connection: Connection, attempt: Attempt, why: str, now: float, expires_at: float) -> None:
@@ -32,13 +36,22 @@ def pending(connection: Connection, most: int) -> list[Ticket]:
     return _where(connection, tickets.c.status == Verdict.PENDING.value, most)
 
 
+def not_approved(connection: Connection, most: int, skipped: int) -> list[Ticket]:
+    """Newest first."""
+    closed = tickets.c.status.not_in([Verdict.PENDING.value, Verdict.APPROVED.value])
+    query = _TICKETS.where(closed).order_by(tickets.c.created_at.desc())
+    return _read(connection, query.limit(most).offset(skipped))
+
+
 def find(connection: Connection, by: str, key: str) -> Ticket | None:
     return next(iter(_where(connection, tickets.c[by] == key.replace("\0", ""), 1)), None)
 
 
 def _where(connection: Connection, condition: ColumnElement[bool], most: int) -> list[Ticket]:
-    query = select(tickets, attempts_table.c.document).where(condition)
-    query = query.join(attempts_table, attempts_table.c.id == tickets.c.attempt_id)
+    return _read(connection, _TICKETS.where(condition).order_by(tickets.c.created_at).limit(most))
+
+
+def _read(connection: Connection, query: Executable) -> list[Ticket]:
     return [
         Ticket(
             attempts.parse(row.document),
@@ -48,5 +61,5 @@ def _where(connection: Connection, condition: ColumnElement[bool], most: int) ->
             row.created_at,
             row.expires_at,
         )
-        for row in connection.execute(query.order_by(tickets.c.created_at).limit(most))
+        for row in connection.execute(query)
     ]

@@ -14,6 +14,8 @@ from store.db import audit
 from store.db.database import Database
 from store.db.jobs import Job, TryLater
 from store.errors import Conflict, InvalidInput, NotFound
+from store.orders import repository as orders
+from store.orders.model import Order
 from store.payments import ledger
 from store.payments.model import Attempt, State
 from store.payments.settlement import Settlement
@@ -33,21 +35,43 @@ class Approvals:
     async def pending(self, most: int = 200) -> list[Ticket]:
         return await self.db.read(tickets.pending, most)
 
-    async def decide(self, reference: str, decision: Decision) -> None:
-        """A staff member's decision. Of two at once, the second is refused."""
+    async def not_approved(self, most: int, skipped: int = 0) -> list[Ticket]:
+        return await self.db.read(tickets.not_approved, most, skipped)
+
+    async def find(self, reference: str) -> Ticket | None:
+        return await self.db.read(tickets.find, "reference", reference.upper())
+
+    async def ticket(self, reference: str) -> Ticket:
+        if ticket := await self.find(reference):
+            return ticket
+        raise NotFound(f"No order {reference} has needed approval.")
+
+    async def order_of(self, ticket: Ticket) -> Order | None:
+        if ticket.status is not Verdict.APPROVED:
+            return None
+        return await self.db.read(orders.get, "id", ticket.attempt.order_id)
+
+    async def decision_on(self, ticket: Ticket) -> Decision | None:
+        for entry in await self.db.read(audit.trail, ticket.reference):
+            if entry.action == f"approval_{ticket.status}":
+                said = entry.detail["reason"], entry.detail["next_action"]
+                return Decision(ticket.status, entry.actor, *said)
+        return None
+
+    async def decide(self, reference: str, decision: Decision) -> Ticket:
+        """Returns the ticket as it then stands. Of two decisions at once, the second is refused."""
         if self.external:
             raise Conflict("Orders are approved in the external system (APPROVAL_API_URL).")
         if decision.verdict is Verdict.CHANGES_REQUESTED and not decision.reason.strip():
             raise InvalidInput("Say what the shopper should change.")
         if max(len(decision.reason), len(decision.next_action)) > MAX_NOTE:
             raise InvalidInput(f"A note can have at most {MAX_NOTE} characters.")
-        ticket = await self.db.read(tickets.find, "reference", reference.upper())
-        if ticket is None:
-            raise NotFound(f"No order {reference} has needed approval.")
-        if (applied := await self._apply(ticket, decision)) is not decision:
-            now = await self.db.read(tickets.find, "attempt_id", ticket.attempt.id)
-            status = (applied.verdict if applied else (now or ticket).status).replace("_", " ")
+        applied = await self._apply(await self.ticket(reference), decision)
+        ticket = await self.ticket(reference)
+        if applied is not decision:
+            status = ticket.status.replace("_", " ")
             raise Conflict(f"Order {ticket.reference} is already settled: {status}.")
+        return ticket
 
     async def run_job(self, job: Job) -> float | None:
         """Expire the ticket when its time is up, and until then poll the external system."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from store.addresses import Buyer
+
 
 @dataclass(frozen=True, slots=True)
 class TurnKey:
@@ -16,10 +18,20 @@ class TurnKey:
 
 
 @dataclass(frozen=True, slots=True)
+class Offer:
+    """A product as it was when the shopper was shown it."""
+
+    title: str
+    price: int
+    in_stock: bool
+
+
+@dataclass(frozen=True, slots=True)
 class ToolCall:
     tool: str
     arguments: Mapping[str, Any]
     error: str | None
+    offered: Sequence[Offer] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,12 +62,19 @@ class OpenTurn:
 
 
 @dataclass(frozen=True, slots=True)
+class Shopper:
+    buyer: Buyer = field(default_factory=Buyer)
+    orders: tuple[str, ...] = ()  # References, oldest first.
+
+
+@dataclass(frozen=True, slots=True)
 class Summary:
     id: str
     owner: str
     updated_at: float
     turns: int
     opening: str
+    shopper: Shopper
 
 
 @dataclass(frozen=True, slots=True)

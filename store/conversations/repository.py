@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, func, insert, select, text, update
+from sqlalchemy import Connection, bindparam, insert, select, text, update
 
 from store.conversations.errors import MessageIdReused, NoConversation
-from store.conversations.model import Exchange, FinishedTurn, Summary, ToolCall, TurnKey, Usage
+from store.conversations.model import Exchange, FinishedTurn, ToolCall, TurnKey, Usage
 from store.conversations.tables import conversations, day_of, model_usage, turns
 from store.errors import NotFound
 
@@ -91,19 +91,6 @@ def add_turn(connection: Connection, turn: TurnKey, finished: FinishedTurn, now:
 def usage(connection: Connection, now: float) -> Usage:
     """So far on this UTC day."""
     return Usage(*connection.execute(_USAGE, {"day": day_of(now)}).first() or ())
-
-
-def recent(connection: Connection, most: int, skipped: int) -> list[Summary]:
-    latest = select(*conversations.c["id", "owner", "updated_at"])
-    page = latest.order_by(conversations.c.updated_at.desc()).limit(most).offset(skipped).subquery()
-    its = turns.c.conversation_id == page.c.id
-    query = select(
-        page,
-        select(func.count()).where(its).scalar_subquery(),
-        select(turns.c.heard).where(its).order_by(turns.c.at).limit(1).scalar_subquery(),
-    )
-    rows = connection.execute(query.order_by(page.c.updated_at.desc()))
-    return [Summary(id_, owner, at, count, first or "") for id_, owner, at, count, first in rows]
 
 
 def exchanges(connection: Connection, conversation_id: str) -> list[Exchange]:

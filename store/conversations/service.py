@@ -9,12 +9,21 @@ from weakref import WeakValueDictionary
 
 from sqlalchemy import Connection
 
-from store.conversations import repository
+from store.conversations import repository, search
 from store.conversations.errors import Busy
-from store.conversations.model import Exchange, FinishedTurn, OpenTurn, Summary, TurnKey, Usage
+from store.conversations.model import (
+    Exchange,
+    FinishedTurn,
+    OpenTurn,
+    Shopper,
+    Summary,
+    TurnKey,
+    Usage,
+)
 from store.db import audit
 from store.db.database import Database
 from store.ids import new_id, reference
+from store.text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +64,11 @@ class Conversations:
     async def usage_today(self) -> Usage:
         return await self._db.read(repository.usage, self._clock())
 
-    async def recent(self, most: int, skipped: int = 0) -> list[Summary]:
-        return await self._db.read(repository.recent, most, skipped)
+    async def recent(self, most: int, skipped: int = 0, text: str = "") -> list[Summary]:
+        return await self._db.read(search.find, one_line("search", text), most, skipped)
+
+    async def shopper(self, conversation_id: str) -> Shopper:
+        return (await self._db.read(search.shoppers, [conversation_id]))[conversation_id]
 
     async def exchanges(self, conversation_id: str) -> list[Exchange]:
         return await self._db.read(repository.exchanges, conversation_id)

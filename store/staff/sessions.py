@@ -42,12 +42,7 @@ class Sessions:
         """Returns the new session's token."""
         name = name.strip().lower()
         name = name if accounts.NAME.fullmatch(name) else ""
-        limits = {
-            digest("address", client): TRIES_FOR_ADDRESS,
-            digest("name", name): TRIES_FOR_NAME,
-            digest("pair", name, client): TRIES_FOR_PAIR,
-        }
-        stored = await self.db.write(self._count_try, name, limits)
+        stored = await self.db.write(self._count_try, name, client)
         is_right = await asyncio.to_thread(
             accounts.is_password, password, stored or accounts.NO_PASSWORD
         )
@@ -57,7 +52,7 @@ class Sessions:
             if not (is_right and accounts.password_hash(connection, name) == stored):
                 self._audit(connection, name if stored else "(unknown)", "sign_in_failed")
                 return None
-            for key in limits:
+            for key in _limits(name, stored, client):
                 uncount = sign_in_tries.update().values(tries=sign_in_tries.c.tries - 1)
                 connection.execute(uncount.where(sign_in_tries.c.key == key))
             return self._begin(connection, name)
@@ -87,15 +82,16 @@ class Sessions:
 
         await self.db.write(end)
 
-    def _count_try(self, connection: Connection, name: str, limits: dict[str, int]) -> str | None:
+    def _count_try(self, connection: Connection, name: str, client: str | None) -> str | None:
         """Counted before the check, so that guesses sent together cannot pass the limit."""
         now = self.clock()
         connection.execute(delete(sign_in_tries).where(sign_in_tries.c.expires_at <= now))
-        for key, most in limits.items():
+        stored = accounts.password_hash(connection, name)
+        for key, most in _limits(name, stored, client).items():
             row = {"key": key, "until": now + WINDOW_MINUTES * 60}
             if connection.execute(_COUNT_TRY, row).scalar_one() > most:
                 raise LimitExceeded(f"Too many tries. Wait {WINDOW_MINUTES} minutes.")
-        return accounts.password_hash(connection, name)
+        return stored
 
     def _begin(self, connection: Connection, name: str) -> str:
         self._audit(connection, name, "signed_in")
@@ -111,3 +107,12 @@ class Sessions:
     def _audit(self, connection: Connection, name: str, action: str) -> None:
         actor = accounts.actor(name)
         audit.record(connection, self.clock(), actor, action, actor)
+
+
+def _limits(name: str, password_hash: str | None, client: str | None) -> dict[str, int]:
+    """A name's tries are counted against its password, so a new password lifts the lock."""
+    return {
+        digest("address", client): TRIES_FOR_ADDRESS,
+        digest("name", name, password_hash): TRIES_FOR_NAME,
+        digest("pair", name, password_hash, client): TRIES_FOR_PAIR,
+    }

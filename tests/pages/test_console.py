@@ -134,7 +134,8 @@ async def test_staff_approve_reject_and_ask_for_changes(staffed):
         last = await submits(store, path, having, verdict=verdict, note="Fewer, please")
     late = await store.http.post(path, data=stale | {"verdict": "rejected"})
 
-    assert "No order is waiting" in text_of(last)
+    assert "changes requested. The payment is released." in text_of(last, "[role=status]")
+    assert "No order is waiting" in text_of(await store.http.get(path))
     assert "already settled: approved" in text_of(late, "#refusal")
     assert [order.reference for order in await store.orders()] == [stale["reference"]]
     assert await store.available("pot") == 4

@@ -78,14 +78,15 @@ async def test_staff_ship_and_refund_and_the_shopper_sees_it(open_a_shop, page):
 async def test_every_staff_page_needs_a_session_and_every_change_its_token(store, ada):
     label = (await ada.buys()).order["label"]
     routes = [
-        (route.path.format(reference=label, id="x"), route.methods)
+        (route.path_format.format(reference=label, id="x", unknown="x"), route.methods)
         for route in store.app.routes
         if re.match("/staff(?!/sign-in)", getattr(route, "path", ""))
     ]
     assert len(routes) >= 10
     for path, methods in routes:
         for method in methods:
-            assert (await store.http.request(method, path)).headers["location"] == "/staff/sign-in"
+            sent_to = (await store.http.request(method, path)).headers["location"]
+            assert httpx.URL(sent_to).path == "/staff/sign-in"
 
     await store.http.get(start_up_link(store))
     for path in (path for path, methods in routes if "POST" in methods):

@@ -1,8 +1,10 @@
 """`shopkeeper approvals`."""
 
+from language.staff import decision_notice
 from server.cli.staff.terminal import minute, operator, print_table, with_shop
 from store.approvals.model import Decision, Ticket, Verdict
 from store.money import format_money
+from store.shop import Shop
 
 
 def list_approvals(limit: int) -> None:
@@ -15,9 +17,12 @@ def list_approvals(limit: int) -> None:
 
 
 def decide(reference: str, verdict: str, reason: str) -> None:
-    decision = Decision(Verdict(verdict), operator(), reason)
-    with_shop(lambda shop: shop.approvals.decide(reference, decision))
-    print(f"Order {reference.upper()}: {verdict.replace('_', ' ')}.")
+    async def outcome(shop: Shop) -> str:
+        decision = Decision(Verdict(verdict), operator(), reason)
+        ticket = await shop.approvals.decide(reference, decision)
+        return decision_notice(ticket, await shop.approvals.order_of(ticket)).text
+
+    print(with_shop(outcome))
 
 
 def _row(ticket: Ticket) -> tuple[str, ...]:

@@ -3,8 +3,8 @@
 from starlette.routing import Route
 
 from server.pages.rendering import Pages
-from server.pages.staff import orders, queues, shop
-from server.pages.staff.console import Console
+from server.pages.staff import approvals, conversations, orders, queues, shop
+from server.pages.staff.console import SIGN_OUT, Console, no_such_page
 from server.pages.staff.signing_in import sign_in_routes, sign_out
 
 
@@ -13,13 +13,16 @@ def staff_routes(pages: Pages) -> list[Route]:
     return [
         *sign_in_routes(pages),
         route("/staff", shop.overview),
-        route("/staff/sign-out", shop.overview, sign_out),
+        route(SIGN_OUT, shop.overview, sign_out),
         route("/staff/orders", orders.listing),
         route("/staff/orders.csv", orders.export),
         route("/staff/orders/{reference}", orders.detail, orders.change),
-        route("/staff/approvals", queues.approvals, queues.decide),
+        route("/staff/approvals", approvals.queue, approvals.decide),
+        route("/staff/approvals/not-approved", approvals.not_approved),
+        route("/staff/approvals/{reference}", approvals.detail),
         route("/staff/attention", queues.needing_attention, queues.resolve),
         route("/staff/stock", shop.stock_page, shop.count_stock),
-        route("/staff/conversations", shop.conversations),
-        route("/staff/conversations/{id}", shop.conversation),
+        route("/staff/conversations", conversations.listing),
+        route("/staff/conversations/{id}", conversations.detail),
+        route("/staff/{unknown:path}", no_such_page),
     ]

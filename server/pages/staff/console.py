@@ -11,13 +11,14 @@ from starlette.routing import Route
 
 from server.pages.forms import Form, read_form
 from server.pages.rendering import Pages, see_other
-from store.errors import InvalidInput, ShopError
+from store.errors import InvalidInput, NotFound, ShopError
 from store.ids import digest
 from store.shop import Shop
 from store.staff import accounts
 
 COOKIE = "staff_session"
-SIGN_IN = "/staff/sign-in"
+SIGN_IN, SIGN_OUT = "/staff/sign-in", "/staff/sign-out"
+OUT_OF_DATE = "That form is out of date or came from another site. Nothing was changed."
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Visit:
         return self.pages.render(template, self.error, None, visit=self, counts=counts, **context)
 
     def done(self, what: str, **query: str) -> Response:
-        """Back to the page, which says what was done. A reload then repeats nothing."""
+        """Back to the page, which reads the outcome from the records. A reload repeats nothing."""
         return see_other(f"{self.request.url.path}?{urlencode({'done': what, **query})}")
 
 
@@ -64,25 +65,41 @@ class Console:
         async def endpoint(request: Request) -> Response:
             name = await self._sessions.name_of(request.cookies.get(COOKIE, ""))
             if name is None:
-                return see_other(SIGN_IN)
+                return _to_sign_in(request)
             visit = Visit(self._pages, request, name, await read_form(request))
-            if change and request.method == "POST":
-                if not hmac.compare_digest(visit.form["csrf"].encode(), visit.csrf.encode()):
-                    return forbidden(self._pages)
-                try:
-                    return await change(visit)
-                except ShopError as error:
-                    visit = replace(visit, error=error)
+            if not (change and request.method == "POST"):
+                return await _shown(show, visit)
+            if not hmac.compare_digest(visit.form["csrf"].encode(), visit.csrf.encode()):
+                response = await _shown(show, replace(visit, error=InvalidInput(OUT_OF_DATE)))
+                response.status_code = 403
+                return response
             try:
-                return await show(visit)
+                return await change(visit)
             except ShopError as error:
-                return await replace(visit, error=error).render("staff/base.html")
+                return await _shown(show, replace(visit, error=error))
 
         return Route(path, endpoint, methods=["GET", "POST"] if change else ["GET"])
 
 
-def forbidden(pages: Pages) -> Response:
-    error = InvalidInput("That form is out of date or came from another site. Nothing was changed.")
-    response = pages.render("missing.html", error)
-    response.status_code = 403
-    return response
+async def no_such_page(visit: Visit) -> Response:
+    path = visit.request.url.path
+    if path.endswith("/"):
+        return see_other(path.rstrip("/"))
+    raise NotFound("The console has no such page.")
+
+
+async def _shown(show: View, visit: Visit) -> Response:
+    try:
+        return await show(visit)
+    except ShopError as error:
+        return await replace(visit, error=error).render("staff/base.html")
+
+
+def _to_sign_in(request: Request) -> Response:
+    """Signing in leads back to the page. With `unsaved`, staff.js fills its form in again."""
+    if request.url.path == SIGN_OUT:
+        return see_other(SIGN_IN)
+    unsaved = {"unsaved": "1"} if request.method == "POST" else {}
+    query = urlencode({**request.query_params, **unsaved})
+    page = f"{request.url.path}?{query}".removesuffix("?")
+    return see_other(f"{SIGN_IN}?{urlencode({'next': page, **unsaved})}")

@@ -5,6 +5,7 @@ from starlette.responses import Response, StreamingResponse
 from server.pages.forms import amount
 from server.pages.rendering import PRIVATE
 from server.pages.staff.console import Visit
+from store.approvals.model import Verdict
 from store.errors import InvalidInput
 from store.orders.model import OrderSearch
 from store.text import one_line
@@ -16,8 +17,12 @@ async def listing(visit: Visit) -> Response:
     shop, last = visit.shop, visit.form["after"]
     after = await shop.orders.by_reference(last) if last else None
     found = await shop.orders.find(_search(visit), PAGE_SIZE + 1, after)
+    ticket = None if found else await shop.approvals.find(_search(visit).text)
     return await visit.render(
-        "staff/orders.html", orders=found[:PAGE_SIZE], has_more=len(found) > PAGE_SIZE
+        "staff/orders.html",
+        orders=found[:PAGE_SIZE],
+        has_more=len(found) > PAGE_SIZE,
+        ticket=ticket if ticket and ticket.status is not Verdict.APPROVED else None,
     )
 
 

@@ -3,26 +3,6 @@
 from starlette.responses import Response
 
 from server.pages.staff.console import Visit
-from store.approvals.model import Decision, Verdict
-from store.errors import InvalidInput
-
-FIRST_TICKETS, ALL_TICKETS = 15, 1000
-
-
-async def approvals(visit: Visit) -> Response:
-    most = ALL_TICKETS if visit.form["all"] else FIRST_TICKETS
-    return await visit.render(
-        "staff/approvals.html", tickets=await visit.shop.approvals.pending(most)
-    )
-
-
-async def decide(visit: Visit) -> Response:
-    form = visit.form
-    if form["verdict"] not in (Verdict.APPROVED, Verdict.REJECTED, Verdict.CHANGES_REQUESTED):
-        raise InvalidInput("Approve the order, reject it or request changes.")
-    decision = Decision(Verdict(form["verdict"]), visit.actor, form["note"].strip())
-    await visit.shop.approvals.decide(form["reference"], decision)
-    return visit.done(decision.verdict)
 
 
 async def needing_attention(visit: Visit) -> Response:

@@ -41,19 +41,3 @@ async def count_stock(visit: Visit) -> Response:
 
     await shop.inventory.count(form["id"], count, visit.actor, seen=seen)
     return visit.done("stock", q=form["q"], skip=form["skip"])
-
-
-async def conversations(visit: Visit) -> Response:
-    skipped = whole_number("The page", visit.form["skip"] or "0")
-    found = await visit.shop.conversations.recent(PAGE_SIZE + 1, skipped)
-    return await visit.render(
-        "staff/conversations.html",
-        conversations=found[:PAGE_SIZE],
-        next_skip=skipped + PAGE_SIZE if len(found) > PAGE_SIZE else None,
-    )
-
-
-async def conversation(visit: Visit) -> Response:
-    conversation_id = visit.request.path_params["id"]
-    exchanges = await visit.shop.conversations.exchanges(conversation_id)
-    return await visit.render("staff/conversation.html", id=conversation_id, exchanges=exchanges)
