@@ -29,6 +29,7 @@ class Feed(Section):
     url: WebAddress
     every_hours: float = Field(6, ge=0.1)
     encoding: str = "utf-8-sig"
+    recount: bool = False  # Its stock figures already include what was sold here.
 
 
 class Settings(StoreSettings, ProtocolSettings, AgentSettings):

@@ -21,6 +21,7 @@ def import_file(
     *,
     encoding: str = "utf-8-sig",
     dry_run: bool = False,
+    recount: bool = False,
     may_retire: Callable[[int, int], bool] = refuse,
     progress: Progress | None = None,
 ) -> ImportReport:
@@ -31,6 +32,7 @@ def import_file(
             currency=settings.currency,
             encoding=encoding,
             dry_run=dry_run,
+            recount=recount,
             may_retire=may_retire,
             progress=progress,
         )

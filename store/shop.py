@@ -56,9 +56,16 @@ class Shop:
     async def check_database(self) -> None:
         await self.db.ping()
 
-    def import_catalog(self, path: Path, encoding: str) -> ImportReport:
+    def import_catalog(self, path: Path, encoding: str, recount: bool = False) -> ImportReport:
         """Blocks until it is done. Nobody is asked, so retiring most of the catalog is refused."""
-        return import_catalog(self.db, path, currency=self.currency, encoding=encoding)
+        return import_catalog(
+            self.db,
+            path,
+            currency=self.currency,
+            encoding=encoding,
+            recount=recount,
+            clock=self.clock,
+        )
 
     async def aclose(self) -> None:
         self.approvals.watcher.stop()

@@ -49,6 +49,9 @@ def import_(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show what would change.")
     ] = False,
+    recount: Annotated[
+        bool, typer.Option("--recount", help="The stock figures already include sales made here.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
     encoding: Annotated[str, typer.Option(help="Such as cp1252 or utf-16.")] = "utf-8-sig",
     yes: Annotated[bool, typer.Option("--yes", help="Allow retiring most of the catalog.")] = False,
@@ -57,7 +60,15 @@ def import_(
     from server.cli.importing import run_import
     from server.settings import Settings
 
-    run_import(Settings.load(), file, encoding=encoding, dry_run=dry_run, as_json=as_json, yes=yes)
+    run_import(
+        Settings.load(),
+        file,
+        encoding=encoding,
+        dry_run=dry_run,
+        recount=recount,
+        as_json=as_json,
+        yes=yes,
+    )
 
 
 @app.command()

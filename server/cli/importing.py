@@ -22,6 +22,7 @@ def run_import(
     *,
     encoding: str = "utf-8-sig",
     dry_run: bool = False,
+    recount: bool = False,
     as_json: bool = False,
     yes: bool = False,
 ) -> None:
@@ -42,6 +43,7 @@ def run_import(
             path,
             encoding=encoding,
             dry_run=dry_run,
+            recount=recount,
             may_retire=may_retire,
             progress=lambda step, done: bar.update(task, description=step, completed=done),
         )
@@ -55,6 +57,8 @@ def _summary(report: ImportReport) -> list[str]:
         f"{change.id} {format_money(change.old, currency)} to {format_money(change.new, currency)}"
         for change in report.repriced_examples
     ]
+    counts = [f"{d.id} {d.here:,} here, {d.in_file:,} in the file" for d in report.stock_examples]
+    recount = "If the file's figures already include what was sold here, import it with --recount."
     return [
         *(f"Skipped row {skipped.row}: {skipped.reason}" for skipped in report.skipped),
         *(f"Note: {note}" for note in report.notes),
@@ -66,6 +70,8 @@ def _summary(report: ImportReport) -> list[str]:
         *_change("Unchanged", report.variants - report.added - report.changed),
         *_change("Retired", report.retired, report.retired_examples),
         *_change("Skipped rows", len(report.skipped)),
+        *_change("Stock differs from the file", report.stock_differs, counts),
+        *([recount] if report.stock_differs else []),
         *(["This was a dry run: nothing was changed."] if report.dry_run else []),
     ]
 

@@ -87,8 +87,9 @@ stock = Table(
     "stock",
     metadata,
     Column("id", Text, primary_key=True),  # A variant's pool, or else its own id.
-    Column("imported", Integer),  # The file's figure that on_hand started from.
+    Column("imported", Integer),  # The file's last figure.
     Column("on_hand", Integer),
+    Column("ceiling", Integer),  # What on_hand would be, had nothing sold since it was last set.
     Column("held", Integer, nullable=False),
     Column("counted_at", Double, nullable=False),  # When a file or a person last set on_hand.
 )

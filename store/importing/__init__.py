@@ -1,10 +1,12 @@
 """Replace the catalog with the contents of a merchant's file."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
 from store.db.database import Database
 from store.importing.report import ImportReport, Progress
+from store.inventory.model import Figures
 
 __all__ = ["ImportReport", "import_catalog", "refuse"]
 
@@ -20,14 +22,18 @@ def import_catalog(
     currency: str | None,
     encoding: str = "utf-8-sig",
     dry_run: bool = False,
+    recount: bool = False,
     may_retire: Callable[[int, int], bool] = refuse,
     progress: Progress | None = None,
+    clock: Callable[[], float] = time.time,
 ) -> ImportReport:
     """Apply the whole file or none of it, while the shop keeps selling.
 
+    With `recount`, the file's stock figures already include what was sold here.
     `may_retire(retiring, total)` is asked when more than half of the variants would go.
     """
     # The parsers load on first use, so that starting the server does not pay for them.
     from store.importing.run import run
 
-    return run(db, path, currency, encoding, dry_run, may_retire, progress or (lambda *_: None))
+    figures, progress = Figures(recount, clock, set()), progress or (lambda *_: None)
+    return run(db, path, currency, encoding, dry_run, figures, may_retire, progress)

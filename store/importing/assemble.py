@@ -14,6 +14,7 @@ from store.importing.entry import Entry
 from store.importing.numbers import NumberStyle
 from store.importing.report import ImportReport, Skipped
 from store.importing.scratch import Staged
+from store.importing.stock import StockReader
 
 MAX_VARIANTS = 2048
 MAX_ID = 200
@@ -66,7 +67,8 @@ class Assembled:
 class Assembler:
     """Adds what it skips, and what is worth a note, to the report."""
 
-    def __init__(self, numbers: NumberStyle, report: ImportReport) -> None:
+    def __init__(self, numbers: NumberStyle, stock: StockReader, report: ImportReport) -> None:
+        self._stock_reader = stock
         self._numbers = numbers
         self._report = report
 
@@ -96,6 +98,12 @@ class Assembler:
             except InvalidInput as problem:
                 self._skip(staged.entry, str(problem))
             else:
+                counted = (head if staged.entry.shares_stock else None) or staged.entry
+                stock, pool = self._stock_reader.settle(
+                    staged, counted, variant.stock, variant.pool
+                )
+                if (stock, pool) != (variant.stock, variant.pool):
+                    variant = variant._replace(stock=stock, pool=pool)
                 built[staged.id] = variant, staged
                 self._note(staged.entry.note)
         if not built:

@@ -38,6 +38,7 @@ class Entry(NamedTuple):
     sale_ends: str = ""
     stock: str = ""
     availability: str = ""
+    untracked: bool = False  # With no figure, the file means that there is no limit.
     shares_stock: bool = False  # Draws on the figure of the row that leads.
     weight: str = ""
     weight_unit: str = ""

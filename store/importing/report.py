@@ -22,6 +22,13 @@ class PriceChange:
     new: int
 
 
+@dataclass(frozen=True, slots=True)
+class StockDifference:
+    id: str
+    in_file: int
+    here: int  # After the import.
+
+
 @dataclass(slots=True)
 class ImportReport:
     """Changes count variants. Their examples stop at MAX_EXAMPLES."""
@@ -35,8 +42,10 @@ class ImportReport:
     changed: int = 0
     repriced: int = 0  # Among the changed.
     retired: int = 0
+    stock_differs: int = 0  # The shop's count is not the file's figure.
     added_examples: list[str] = field(default_factory=list)
     repriced_examples: list[PriceChange] = field(default_factory=list)
     retired_examples: list[str] = field(default_factory=list)
+    stock_examples: list[StockDifference] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)

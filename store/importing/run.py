@@ -17,6 +17,9 @@ from store.importing.report import MAX_EXAMPLES, ImportReport, PriceChange, Prog
 from store.importing.scratch import Scratch
 from store.importing.slot import IdleSlot
 from store.importing.source import Source, open_source
+from store.importing.stock import StockReader
+from store.inventory.model import Figures
+from store.inventory.repository import all_counts
 from store.money import is_currency
 
 BATCH = 2000
@@ -29,6 +32,7 @@ def run(
     currency: str | None,
     encoding: str,
     dry_run: bool,
+    figures: Figures,
     may_retire: Callable[[int, int], bool],
     progress: Progress,
 ) -> ImportReport:
@@ -46,9 +50,11 @@ def run(
                 f"Neither shop.toml nor the file names a currency, so it is {currency}."
             )
         before = _copy_live_variants(db, scratch)
+        with db.engine.connect() as conn:
+            stock = StockReader(all_counts(conn), figures, report)
         if slot:
             slot.clear()
-        for batch in _batches(scratch, Assembler(numbers, report)):
+        for batch in _batches(scratch, Assembler(numbers, stock, report)):
             digested = [(product, product.digests()) for product in batch]
             for product, digests in digested:
                 _compare(product, digests, report)
@@ -70,7 +76,7 @@ def run(
                 f"{path.name} would retire {report.retired:,} of the {before:,} variants on sale, "
                 "so nothing was changed. If it is your whole catalog, import it with --yes."
             )
-        slot.go_live(currency)
+        slot.go_live(currency, figures)
     return report
 
 
@@ -104,7 +110,14 @@ def _shop_currency(db: Database, setting: str | None) -> str | None:
 def _copy_live_variants(db: Database, scratch: Scratch) -> int:
     price = func.coalesce(variants.c.sale_price, variants.c.price)
     page = (
-        select(variants.c.id, variants.c.mark, price, variants.c.digest)
+        select(
+            variants.c.id,
+            variants.c.mark,
+            price,
+            variants.c.digest,
+            variants.c.stock,
+            variants.c.pool,
+        )
         .where(variants.c.slot == live_slot)
         .execution_options(yield_per=BATCH)
     )

@@ -17,7 +17,9 @@ _SCHEMA = """
     PRAGMA cache_size=-20000;
     CREATE TABLE entries (id TEXT, mark TEXT, product TEXT, competes INTEGER);
     CREATE TABLE contents (entry BLOB);
-    CREATE TABLE previous (id TEXT PRIMARY KEY, mark TEXT, price, digest) WITHOUT ROWID;
+    CREATE TABLE previous (
+        id TEXT PRIMARY KEY, mark TEXT, price, digest, stock, pool
+    ) WITHOUT ROWID;
     CREATE TABLE kept (id TEXT);
 """
 # When different variants claim one id, it stays with the one that had it. The others get their
@@ -29,7 +31,7 @@ _SETTLE_IDS = """
     AND NOT EXISTS (SELECT 1 FROM previous p WHERE p.id = entries.id AND p.mark = entries.mark)
 """
 _BY_PRODUCT = """
-    SELECT coalesce(product, e.id), e.id, e.mark, price, digest, entry
+    SELECT coalesce(product, e.id), e.id, e.mark, price, digest, stock, pool, entry
     FROM entries e CROSS JOIN contents c ON c.rowid = e.rowid LEFT JOIN previous USING (id)
     ORDER BY 1, e.rowid
 """
@@ -41,6 +43,8 @@ class Staged(NamedTuple):
     mark: str
     old_price: int | None  # None for a variant that is new.
     old_digest: int | None
+    old_stock: int | None
+    old_pool: str | None
 
 
 class Scratch:
@@ -62,8 +66,8 @@ class Scratch:
         )
 
     def add_previous(self, rows: Iterable[Sequence[Any]]) -> None:
-        """The id, mark, price and digest of variants now on sale."""
-        self._db.executemany("INSERT INTO previous VALUES (?, ?, ?, ?)", map(tuple, rows))
+        """The id, mark, price, digest, stock and pool of variants now on sale."""
+        self._db.executemany("INSERT INTO previous VALUES (?, ?, ?, ?, ?, ?)", map(tuple, rows))
 
     def by_product(self) -> Iterator[tuple[str, Iterator[Staged]]]:
         self._db.execute(_SETTLE_IDS)

@@ -21,6 +21,7 @@ from store.catalog.tables import (
 from store.db.database import Database
 from store.errors import Conflict
 from store.importing.assemble import Assembled, VariantRow
+from store.inventory.model import Figures
 from store.inventory.repository import adopt_new_figures
 
 MAX_VOCABULARY = 200_000
@@ -93,7 +94,7 @@ class IdleSlot:
             self._insert(conn, variants, _VARIANT_COLUMNS, variant_rows)
             self._index.add(conn, index_rows)
 
-    def go_live(self, currency: str) -> None:
+    def go_live(self, currency: str, figures: Figures) -> None:
         by_frequency = sorted(self._vocabulary, key=lambda word: (-self._vocabulary[word], word))
         with self._transaction() as conn:
             conn.execute(
@@ -103,7 +104,7 @@ class IdleSlot:
             if self._db.is_postgres:
                 conn.exec_driver_sql("ANALYZE catalog, products, variants")
         with self._transaction() as conn:
-            adopt_new_figures(conn, self._slot)
+            adopt_new_figures(conn, self._slot, figures)
             conn.execute(
                 update(catalog).values(
                     slot=self._slot,

@@ -21,13 +21,10 @@ _FLAGS = (
     | dict.fromkeys(_NO.split(), False)
     | {"enabled": True, "disabled": False, "inactive": False, "discontinued": False}
 )
-_BUYABLE = "instock available limitedavailability onlineonly backorder preorder presale unlimited"
+_LIMITLESS = "backorder preorder presale unlimited madetoorder buildtoorder"
+_BUYABLE = f"instock available limitedavailability onlineonly {_LIMITLESS}"
 _SOLD_OUT = "outofstock soldout unavailable discontinued instoreonly reserved"
-_AVAILABILITY = (
-    dict.fromkeys(_BUYABLE.split(), True)
-    | dict.fromkeys(_SOLD_OUT.split(), False)
-    | {"madetoorder": True, "buildtoorder": True}
-)
+_AVAILABILITY = dict.fromkeys(_BUYABLE.split(), True) | dict.fromkeys(_SOLD_OUT.split(), False)
 
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9:]*(?:\s[^<>]*)?/?>|<!--")
 _BREAK = re.compile(r"<(?=/?(?:p|br|div|li|ul|ol|tr|td|th|h[1-6]|d[dt]|blockquote)\b)", re.I)
@@ -100,8 +97,16 @@ def flag(text: str, name: str) -> bool:
 
 def availability(text: str) -> bool | None:
     """Whether words such as "in stock" or a schema.org URL allow a sale. None if unknown."""
-    word = re.sub(r".*[/:]|[\s_-]", "", text[:80].lower())
+    word = _bare_word(text)
     return _AVAILABILITY.get(word, _FLAGS.get(word))
+
+
+def is_limitless(availability: str) -> bool:
+    return _bare_word(availability) in _LIMITLESS.split()
+
+
+def _bare_word(text: str) -> str:
+    return re.sub(r".*[/:]|[\s_-]", "", text[:80].lower())
 
 
 def _without_month_name(text: str) -> str:

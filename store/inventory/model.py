@@ -1,7 +1,7 @@
 """Stock as the rest of the shop sees it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 Reserved = Mapping[str, int]  # Counts by stock id, which variants may share.
 
@@ -12,6 +12,52 @@ class StockLevel:
     title: str
     on_hand: int | None  # None when stock is not tracked.
     held: int  # Part of on_hand, reserved by payments under way.
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    """The shop's own count of one stock id. Named after the columns of the stock table."""
+
+    imported: int | None
+    on_hand: int | None
+    ceiling: int | None
+    counted_at: float
+
+    def set_to(self, on_hand: int | None, now: float) -> "Count":
+        """A count that agrees with ours shows that our sales are out of it, and changes nothing."""
+        return self if on_hand == self.on_hand else Count(self.imported, on_hand, on_hand, now)
+
+    def after_import(self, figure: int | None, is_recount: bool, now: float) -> "Count":
+        """A file may know nothing of what was sold here, so only its change is applied."""
+        if figure == self.imported and not is_recount:
+            return self
+        if is_recount:
+            return replace(self.set_to(figure, now), imported=figure)
+        if not figure or self.imported is None or self.on_hand is None:
+            # Sold out, or there is no change to work out.
+            return Count(figure, figure, figure, now)
+        change = figure - self.imported
+        ceiling = None if self.ceiling is None else max(self.ceiling + change, 0)
+        return Count(figure, max(self.on_hand + change, 0), ceiling, self.counted_at)
+
+    def room_for(self, units: int, sold_at: float) -> int:
+        """How many of a canceled sale's units go back. A later count may already include them."""
+        if self.on_hand is None or self.counted_at > sold_at:
+            return 0
+        return units if self.ceiling is None else max(min(units, self.ceiling - self.on_hand), 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """How an import's stock figures are to be read."""
+
+    is_recount: bool  # They already include what was sold here.
+    clock: Callable[[], float]
+    carried_over: set[str]  # Stock ids for which the file gave no figure.
+
+    def applied(self, stock_id: str, figure: int | None, count: Count) -> Count:
+        is_recount = self.is_recount and stock_id not in self.carried_over
+        return count.after_import(figure, is_recount, self.clock())
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,12 +3,12 @@
 Rows are always written in order of id, so racing PostgreSQL workers cannot deadlock.
 """
 
-import time
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
+from dataclasses import asdict
 from typing import Any
 
-from sqlalchemy import Connection, TextClause, bindparam, case, func, select, text, update
+from sqlalchemy import Connection, Select, TextClause, bindparam, case, func, select, text, update
 
 from store.catalog.errors import NoLongerSold
 from store.catalog.repository import stock_id, variants_with_stock
@@ -16,31 +16,25 @@ from store.catalog.tables import live_slot, stock, variants
 from store.db.database import is_postgres
 from store.errors import InvalidInput, NotFound
 from store.inventory.errors import CatalogChanged, OutOfStock, StockChanged
-from store.inventory.model import Reserved, Restocked, StockLevel
+from store.inventory.model import Count, Figures, Reserved, Restocked, StockLevel
 
 MAX_STOCK = 10**9
 
-_INSERT = (
-    "INSERT INTO stock (id, imported, on_hand, held, counted_at) SELECT coalesce(pool, id), stock"
-)
-_FROM_LIVE_VARIANT = "FROM variants WHERE slot = (SELECT slot FROM catalog) AND id = :id"
 _HOLD = text(
-    f"{_INSERT}, stock, :count, 0 {_FROM_LIVE_VARIANT} "
+    "INSERT INTO stock (id, imported, on_hand, ceiling, held, counted_at) "
+    "SELECT coalesce(pool, id), stock, stock, stock, :count, 0 "
+    "FROM variants WHERE slot = (SELECT slot FROM catalog) AND id = :id "
     "ON CONFLICT (id) DO UPDATE SET held = stock.held + excluded.held"
 )
 _UNHOLD = "held = CASE WHEN held > :count THEN held - :count ELSE 0 END"
 _RELEASE = text(f"UPDATE stock SET {_UNHOLD} WHERE id = :id")
-_SELL = text(f"UPDATE stock SET {_UNHOLD}, on_hand = on_hand - :count WHERE id = :id")
-_ADOPT_FIGURES = [
-    text(
-        "UPDATE stock SET (imported, on_hand, counted_at) = "
-        f"(SELECT v.stock, v.stock, CAST(:now AS double precision) {figure} LIMIT 1) "
-        f"WHERE EXISTS (SELECT 1 {figure} AND coalesce(v.stock, -1) <> coalesce(imported, -1))"
-    )
-    for figure in (
-        f"FROM variants v WHERE slot = :slot AND v.{by} = stock.id" for by in ("id", "pool")
-    )
-]
+_HOLD_AGAIN = text("UPDATE stock SET held = held + :count WHERE id = :id")
+_SELL = text(
+    f"UPDATE stock SET {_UNHOLD}, "
+    "on_hand = CASE WHEN on_hand < :count THEN 0 ELSE on_hand - :count END WHERE id = :id"
+)
+_COUNTS = select(stock.c.id, stock.c.imported, stock.c.on_hand, stock.c.ceiling, stock.c.counted_at)
+_SAVE = update(stock).where(stock.c.id == bindparam("key"))
 _LEVELS = (
     select(
         variants.c.id,
@@ -80,14 +74,25 @@ def sell(conn: Connection, reserved: Reserved) -> None:
     _apply(conn, _SELL, reserved)
 
 
+def hold_again(conn: Connection, reserved: Reserved) -> None:
+    """Take back what was released. Ask `covers` first."""
+    _apply(conn, _HOLD_AGAIN, reserved)
+
+
+def covers(conn: Connection, reserved: Reserved, *, is_held: bool) -> bool:
+    """Whether the goods are still there, since a count or a file may have lowered the stock."""
+    left = stock.c.on_hand if is_held else stock.c.on_hand - stock.c.held
+    rows = conn.execute(_locking(select(stock.c.id, left), reserved))
+    return all(units is None or units >= reserved[key] for key, units in rows.all())
+
+
 def restock(conn: Connection, reserved: Reserved, sold_at: float) -> Restocked:
-    """Put a sale back, unless a count made since may already include its goods."""
     returned = left_out = 0
-    for row in _locked(conn, reserved):
-        if row.on_hand is not None:
-            back = reserved[row.id] if row.counted_at <= sold_at else 0
-            _set(conn, row.id, on_hand=row.on_hand + back)
-            returned, left_out = returned + back, left_out + reserved[row.id] - back
+    for key, count in _counts(conn, _locking(_COUNTS, reserved)).items():
+        if count.on_hand is not None:
+            back = count.room_for(reserved[key], sold_at)
+            conn.execute(_SAVE, {"key": key, "on_hand": count.on_hand + back})
+            returned, left_out = returned + back, left_out + reserved[key] - back
     return Restocked(returned, left_out)
 
 
@@ -103,8 +108,8 @@ def set_on_hand(
         raise NotFound(f"Nothing for sale has the id {variant_id}.")
     if level.on_hand != seen:
         raise StockChanged(level.title, level.on_hand)
-    if count != seen:
-        _set(conn, level.stock_id, on_hand=count, counted_at=now)
+    [before] = _counts(conn, _locking(_COUNTS, [level.stock_id])).values()
+    conn.execute(_SAVE, {"key": level.stock_id, **asdict(before.set_to(count, now))})
 
 
 def stock_levels(conn: Connection, ids: Collection[str]) -> dict[str, StockLevel]:
@@ -112,13 +117,27 @@ def stock_levels(conn: Connection, ids: Collection[str]) -> dict[str, StockLevel
     return {variant_id: StockLevel(*level) for variant_id, *level in rows}
 
 
-def adopt_new_figures(conn: Connection, slot: int) -> None:
-    """As a slot goes live, restart the count of each variant whose figure in the file changed."""
+def all_counts(conn: Connection) -> dict[str, Count]:
+    """Only what has been held or counted here has one."""
+    return _counts(conn, _COUNTS)
+
+
+def adopt_new_figures(conn: Connection, slot: int, figures: Figures) -> None:
+    """As a slot goes live, bring the counts in line with its figures."""
     if is_postgres(conn):
         # Waits for holds under way, and keeps new ones out until the switch commits.
         conn.exec_driver_sql("LOCK TABLE stock IN EXCLUSIVE MODE")
-    for statement in _ADOPT_FIGURES:
-        conn.execute(statement, {"slot": slot, "now": time.time()})
+    is_news = variants.c.stock.is_distinct_from(stock.c.imported)
+    if figures.is_recount:
+        is_news |= variants.c.stock.is_distinct_from(stock.c.on_hand)
+    for by in (variants.c.id, variants.c.pool):
+        figure = select(variants.c.stock).where(variants.c.slot == slot, by == stock.c.id, is_news)
+        rows = _COUNTS.add_columns(figure.limit(1).scalar_subquery()).where(figure.exists())
+        if changed := [
+            {"key": key, **asdict(figures.applied(key, given, Count(*count)))}
+            for key, *count, given in conn.execute(rows)
+        ]:
+            conn.execute(_SAVE, changed)
 
 
 def _levels_of_all(conn: Connection, ids: Collection[str]) -> dict[str, StockLevel]:
@@ -128,13 +147,12 @@ def _levels_of_all(conn: Connection, ids: Collection[str]) -> dict[str, StockLev
     return levels
 
 
-def _locked(conn: Connection, ids: Collection[str]) -> Sequence[Any]:
-    rows = select(stock).where(stock.c.id.in_(list(ids))).order_by(stock.c.id)
-    return conn.execute(rows.with_for_update()).all()
+def _locking(query: Select[*tuple[Any, ...]], ids: Collection[str]) -> Select[*tuple[Any, ...]]:
+    return query.where(stock.c.id.in_(list(ids))).order_by(stock.c.id).with_for_update()
 
 
-def _set(conn: Connection, key: str, **values: float | None) -> None:
-    conn.execute(update(stock).where(stock.c.id == key), values)
+def _counts(conn: Connection, query: Select[*tuple[Any, ...]]) -> dict[str, Count]:
+    return {key: Count(*count) for key, *count in conn.execute(query)}
 
 
 def _apply(conn: Connection, statement: TextClause, reserved: Reserved) -> None:

@@ -1,10 +1,13 @@
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
+from server.cli.importing import run_import
 from store.errors import InvalidInput, ItemUnavailable, NotFound
-from store.inventory.errors import OutOfStock
+from store.inventory.errors import OutOfStock, StockChanged
+from store.inventory.model import Restocked
 from store.inventory.repository import hold, release, restock, sell, set_on_hand, stock_levels
 from tests.support.refusals import refused
 
@@ -55,11 +58,11 @@ def test_racing_buyers_get_exactly_what_there_is(merchant):
     assert level(merchant, "mug") == level(merchant, "pot") == (5, 5)
 
 
-def test_sold_stock_comes_back_only_with_a_new_figure(merchant):
+def test_a_files_change_is_applied_and_sold_stock_stays_sold(merchant):
     merchant.does(hold, {"mug": 3, "pot": 3})
     merchant.does(sell, {"mug": 2, "pot": 2})
     merchant.imports(shelf(pots=9))
-    assert (level(merchant, "mug"), level(merchant, "pot")) == ((3, 1), (9, 1))
+    assert (level(merchant, "mug"), level(merchant, "pot")) == ((3, 1), (7, 1))
     merchant.imports(shelf(pots=0))
     assert merchant.variant("pot").available == 0
 
@@ -82,17 +85,17 @@ def test_a_first_hold_during_the_switch_ends_up_on_the_new_figure(merchant):
     assert level(merchant, "mug") == (9, 2)
 
 
-def test_a_staff_count_stands_until_the_file_changes(merchant):
+def test_a_files_change_is_applied_to_a_staff_count_too(merchant):
     merchant.does(set_on_hand, "mug", 40, 5, 0)
     merchant.does(set_on_hand, "song", 1, None, 0)
     merchant.imports(shelf())
     assert (level(merchant, "mug"), level(merchant, "song")) == ((40, 0), (1, 0))
     merchant.imports(shelf(mugs=6))
-    assert level(merchant, "mug") == (6, 0)
+    assert level(merchant, "mug") == (41, 0)
     with pytest.raises(NotFound):
         merchant.does(set_on_hand, "vase", 1, None, 0)
     with pytest.raises(InvalidInput):
-        merchant.does(set_on_hand, "mug", -1, 6, 0)
+        merchant.does(set_on_hand, "mug", -1, 41, 0)
 
 
 def test_variations_share_their_parents_count_however_many_there_are(merchant):
@@ -111,4 +114,79 @@ def test_variations_share_their_parents_count_however_many_there_are(merchant):
     imports(10, "red", "blue", "green")
     assert merchant.variant("BIB-green").available == 1
     imports(12, "blue", "green")
-    assert merchant.variant("BIB-green").available == 12
+    assert merchant.variant("BIB-green").available == 3
+
+
+def sells(merchant, **quantities):
+    merchant.does(sell, merchant.does(hold, quantities))
+    return time.time()
+
+
+def test_what_sold_here_is_not_sold_again_when_the_other_shop_sells_one(merchant):
+    sells(merchant, mug=5)
+
+    report = merchant.imports(shelf(mugs=4))
+
+    assert level(merchant, "mug") == (0, 0)
+    assert [(d.id, d.in_file, d.here) for d in report.stock_examples] == [("mug", 4, 0)]
+
+
+def test_the_report_names_differences_and_a_recount_settles_them(merchant, capsys):
+    sells(merchant, mug=2)
+
+    run_import(merchant.settings, merchant.file, dry_run=True)
+    assert "mug 3 here, 5 in the file" in capsys.readouterr().out
+
+    assert merchant.imports(shelf(), recount=True).stock_differs == 0
+    assert level(merchant, "mug") == (5, 0)
+
+
+@pytest.mark.parametrize("recount", [False, True])
+@pytest.mark.parametrize(
+    "file",
+    [
+        "name,price\nMug,2\nPot,2\nSong,2\n",
+        "name,price,availability\nMug,2,in stock\nPot,2,in stock\nSong,2,in stock\n",
+        "Handle,Title,Variant Price\nmug,Mug,2\npot,Pot,2\nsong,Song,2\n",
+    ],
+)
+def test_a_file_with_no_stock_column_leaves_the_stock_alone(merchant, file, recount):
+    sells(merchant, mug=5)
+
+    merchant.imports(file, recount=recount)
+
+    assert {name: v.available for name, v in merchant.on_sale().items()} == {
+        "mug": 0,
+        "pot": 5,
+        "song": None,
+    }
+    merchant.imports(shelf())
+    assert level(merchant, "mug") == (0, 0)
+
+
+def test_a_file_can_still_lift_the_limit(merchant):
+    sells(merchant, mug=5)
+    merchant.imports(shelf(mugs="", pots=0))
+    merchant.imports("name,price,availability\nMug,2,\nPot,2,in stock\nSong,2,\n")
+
+    assert [variant.available for variant in merchant.on_sale().values()] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    ("figure", "recount", "on_hand", "returned"),
+    [(6, False, 6, 3), (1, False, 1, 1), (0, False, 0, 0), (5, True, 5, 0), (2, True, 5, 3)],
+)
+def test_canceling_after_an_import_invents_no_stock(merchant, figure, recount, on_hand, returned):
+    sold_at = sells(merchant, mug=3)
+    merchant.imports(shelf(mugs=figure), recount=recount)
+
+    assert merchant.does(restock, {"mug": 3}, sold_at) == Restocked(returned, 3 - returned)
+    assert level(merchant, "mug") == (on_hand, 0)
+
+
+def test_a_count_typed_before_a_sale_is_refused(merchant):
+    sells(merchant, mug=1)
+
+    with pytest.raises(StockChanged, match="is 4 now"):
+        merchant.does(set_on_hand, "mug", 8, 5, 0)
+    assert level(merchant, "mug") == (4, 0)

@@ -51,6 +51,7 @@ def entries(table: Table) -> Iterator[Entry]:
     currency = table.currency()
     in_grams = any(heading.key == "grams" for heading in table.headings)
     weight_unit = table.unit("weight") or "g" * in_grams
+    has_stock = table.has("stock")
     unread = ", ".join(table.unread_headings())
 
     def convert(row: int, cells: Cells) -> Entry:
@@ -84,6 +85,7 @@ def entries(table: Table) -> Iterator[Entry]:
             sale_ends=cells["sale_ends"],
             stock=cells["stock"],
             availability=cells["availability"],
+            untracked=has_stock,
             weight=cells["weight"],
             weight_unit=weight_unit,
             ships=cells["ships"],

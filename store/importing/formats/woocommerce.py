@@ -59,7 +59,10 @@ def entries(table: Table) -> Iterator[Entry]:
         if parent.id != parent.group
     }
     weight_unit, currency = table.unit("weight"), table.currency()
-    return table.read(lambda row, cells: _entry(row, cells, parents, weight_unit, currency))
+    has_stock = table.has("stock")
+    return table.read(
+        lambda row, cells: _entry(row, cells, parents, weight_unit, currency, has_stock)
+    )
 
 
 def _numbered_parent(row: int, cells: Cells) -> Entry | None:
@@ -77,7 +80,12 @@ def _whole(number: str) -> str:
 
 
 def _entry(
-    row: int, cells: Cells, parents: dict[str, str], weight_unit: str, currency: str
+    row: int,
+    cells: Cells,
+    parents: dict[str, str],
+    weight_unit: str,
+    currency: str,
+    has_stock: bool,
 ) -> Entry:
     types = listed(cells["type"].lower())
     is_parent, is_variation = "variable" in types, "variation" in types
@@ -126,7 +134,8 @@ def _entry(
         sale_starts=cells["sale_starts"],
         sale_ends=cells["sale_ends"],
         stock="" if oversells or shares_stock else cells["stock"],
-        availability="" if _whole(cells["availability"]) == "1" else cells["availability"],
+        availability="yes" if _whole(cells["availability"]) == "1" else cells["availability"],
+        untracked=oversells or has_stock,
         shares_stock=shares_stock,
         weight=cells["weight"],
         weight_unit=weight_unit,

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Column, Row, Text, bindparam, text
+from sqlalchemy import Column, Integer, Row, Text, bindparam, text
 
 revision = "0002"
 down_revision = "0001"
@@ -44,6 +44,10 @@ def upgrade() -> None:
     op.create_index("jobs_by_failures", "jobs", ["failures"])
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"], unique=True)
+    op.add_column("stock", Column("ceiling", Integer))
+    op.execute("UPDATE stock SET on_hand = 0 WHERE on_hand < 0")
+    # Above the file's figure there was a count by staff, and its size was not kept.
+    op.execute("UPDATE stock SET ceiling = imported WHERE on_hand <= imported")
     for table, convert in (("checkouts", _checkout), ("attempts", _attempt)):
         for rows in _batches(f"SELECT id, document FROM {table} WHERE id > :after ORDER BY id"):
             changed = [
