@@ -1,5 +1,6 @@
 """The words for each of the store's refusals."""
 
+from language.addresses import place_name
 from language.checkouts import standing
 from language.orders import status_label
 from language.say import ENGLISH, Language, sentences
@@ -97,8 +98,7 @@ def _details(error: ShopError, say: Language) -> str | None:
                 field=_field(name, say),
             )
         case checkout.NotServed(address):
-            place = ", ".join(filter(None, (address.address_region, address.address_country)))
-            return say("The shop does not ship to {place}.", place=place)
+            return say("The shop does not ship to {place}.", place=place_name(address, say))
         case checkout.TooHeavy():
             return say(
                 "This basket is too heavy for the shop's shipping options. Remove something."

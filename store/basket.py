@@ -124,6 +124,12 @@ def with_details(basket: Basket, details: Mapping[str, str]) -> Basket:
     return replace(basket, buyer=replace(basket.buyer, **personal), address=address)
 
 
+def with_recipient(basket: Basket, details: Mapping[str, str]) -> Basket:
+    """Merge fields into the recipient. With no name, the parcel goes to the buyer."""
+    given = {name: one_line(name, value) for name, value in details.items()}
+    return replace(basket, named_recipient=replace(basket.named_recipient, **given))
+
+
 def _street(address: Address) -> str:
     """Without its number, so that correcting the number keeps the flat."""
     return "".join(filter(str.isalpha, address.street_address.lower()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agent.replies.result import Audience, Memory, Result, present
 from constants import ADK_USER_CHECKOUT_ID, UCP_CHECKOUT_KEY
+from language.addresses import address_in_a_line
 from language.checkouts import standing, total_so_far
 from language.errors import describe
 from language.receipts import item_lines, sums
@@ -135,7 +136,8 @@ def _receipt(checkout: Checkout, to: Audience) -> Iterator[str]:
     yield "\n".join(f"- {line}" for line in item_lines(quote, say))
     yield ", ".join(f"{row.label} {to.money(row.amount)}" for row in sums(quote, say))
     if quote.shipping:
-        yield say("Ships to {name}, {address}", name=basket.recipient.name, address=basket.address)
+        address = address_in_a_line(basket.address, say)
+        yield say("Ships to {name}, {address}", name=basket.recipient.name, address=address)
     if checkout.status.is_open and len(quote.shipping_options) > 1:
         options = ", ".join(f"{o.id} {to.money(o.price)}" for o in quote.shipping_options)
         yield say("Shipping options: {options}", options=options)

@@ -7,6 +7,7 @@ from email.message import Message
 from email.policy import compat32
 from email.utils import formataddr, formatdate
 
+from language.addresses import address_lines
 from language.orders import trial_notice
 from language.receipts import sums
 from protocol.ucp.terms import Terms
@@ -49,5 +50,5 @@ def _lines(order: Order, shop_name: str, terms: Terms) -> Iterator[str]:
     if quote.shipping:
         yield ""
         yield say("Delivery ({option}) to:", option=quote.shipping.title)
-        yield from (order.recipient.name, str(order.delivery.address))
+        yield from (order.recipient.name, *address_lines(order.delivery.address, say))
     yield from ("", say("See your order:"), terms.order_url(order.keys))

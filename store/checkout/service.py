@@ -179,7 +179,9 @@ class Checkouts:
         if previous is None:
             return record
         known = previous.basket
-        basket = Basket(buyer=known.buyer, address=known.address, consent=known.consent)
+        basket = Basket(buyer=known.buyer, consent=known.consent)
+        if known.recipient.name == known.buyer.name:  # A gift's address is not the buyer's.
+            basket = replace(basket, address=known.address)
         return replace(record, sequence=previous.sequence + 1, basket=basket, edits=previous.edits)
 
     def _status(self, record: Record) -> Status:

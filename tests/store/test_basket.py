@@ -141,7 +141,7 @@ async def test_addresses_are_read_as_people_write_them_and_checked(ada):
     assert "10001 is not a valid postal code" in mistaken.text
     assert "mira@ is not a valid email address" in mistaken.text
     assert abroad.codes == ["address_undeliverable"]
-    assert "does not ship to GB" in abroad.text
+    assert "does not ship to United Kingdom" in abroad.text
 
 
 async def test_a_region_is_asked_for_where_the_rates_depend_on_it(open_a_shop):
