@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -15,6 +15,7 @@ from store.conversations.model import Usage
 @dataclass
 class Meter:
     allowed: int | None = None  # What is left of the day's budget, if there is one.
+    admit: Callable[[], bool] | None = None  # Asked before each call but the first.
     calls: int = 0  # Retries and hedges included.
     input_tokens: int = 0
     output_tokens: int = 0
@@ -25,6 +26,13 @@ class Meter:
     @property
     def usage(self) -> Usage:
         return Usage(self.calls, self.input_tokens, self.output_tokens)
+
+    def take_call(self, most: int) -> bool:
+        """Count one more request, if every limit allows it."""
+        if self.calls in (most, self.allowed) or (self.calls and self.admit and not self.admit()):
+            return False
+        self.calls += 1
+        return True
 
     def count_tokens(self, usage: types.GenerateContentResponseUsageMetadata) -> None:
         read = usage.prompt_token_count or 0

@@ -12,6 +12,7 @@ from functools import partial
 from google.adk.models import BaseLlm, FallbackModel, LlmCapabilities, LlmRequest
 from opentelemetry import metrics
 
+from agent.models.failures import cause_of, check_reply, may_pass, seconds_asked_for, words_of
 from agent.models.hedging import Responses, hedged
 from agent.models.meter import Meter, current_meter
 from agent.models.vendors import request_for
@@ -20,6 +21,8 @@ from agent.settings import AgentLimits
 log = logging.getLogger(__name__)
 
 FIRST_BACKOFF_SECONDS = 0.4
+LONGEST_WAIT_SECONDS = 5  # Past this, a shopper is better served by the next model.
+LONGEST_REST_SECONDS = 300
 
 _calls = metrics.get_meter("shopkeeper").create_counter("shopkeeper.model.calls")
 
@@ -63,6 +66,7 @@ class MeteredModel(BaseLlm):
     limits: AgentLimits
     is_first: bool
     is_last: bool
+    rests_until: float = 0  # Its vendor has asked for no requests before then.
 
     @property
     def capabilities(self) -> LlmCapabilities:
@@ -80,7 +84,12 @@ class MeteredModel(BaseLlm):
             else int(id(self.inner) not in meter.passed_over)
         )
         for retry in range(tries):
-            if retry:
+            rest = self.rests_until - time.monotonic()
+            if rest > (min(LONGEST_WAIT_SECONDS, self._seconds_left(meter)) if self.is_last else 0):
+                break
+            if rest > 0:
+                await asyncio.sleep(rest)
+            elif retry:
                 backoff = FIRST_BACKOFF_SECONDS * 2 ** (retry - 1) * random.uniform(0.5, 1)
                 await asyncio.sleep(min(backoff, self._seconds_left(meter)))
             start = partial(self._call, llm_request, stream, meter)
@@ -89,21 +98,19 @@ class MeteredModel(BaseLlm):
             try:
                 async with aclosing(hedged(start, delay) if delay else start()) as responses:
                     async for response in responses:
-                        has_spoken = True
-                        yield response
+                        # Thoughts and half-written calls reach nobody, so they bar no retry.
+                        if not response.partial or words_of(response):
+                            has_spoken = True
+                            yield response
                 return
             except ModelUnavailable:
                 raise
             except Exception as error:
-                # The exception's text can quote the prompt, and so the shopper.
-                status = getattr(error, "status_code", None) or getattr(error, "code", None)
-                log.warning(
-                    "The model %s failed: %s %s", self.model, type(error).__name__, status or ""
-                )
+                log.warning("The model %s failed: %s", self.model, cause_of(error))
                 meter.passed_over.add(id(self.inner))
-                if has_spoken or (
-                    isinstance(status, int) and status < 500 and status not in (408, 429)
-                ):
+                if asked := min(seconds_asked_for(error), LONGEST_REST_SECONDS):
+                    self.rests_until = time.monotonic() + asked
+                if has_spoken or not may_pass(error):
                     break
         raise ModelFailed
 
@@ -112,9 +119,8 @@ class MeteredModel(BaseLlm):
 
     async def _call(self, request: LlmRequest, stream: bool, meter: Meter) -> Responses:
         seconds = min(self.limits.call_seconds, self._seconds_left(meter))
-        if not seconds or meter.calls in (self.limits.calls_per_turn, meter.allowed):
+        if not (seconds and meter.take_call(self.limits.calls_per_turn)):
             raise ModelUnavailable
-        meter.calls += 1
         _calls.add(1, {"model": self.model})
         deadline = asyncio.get_running_loop().time() + seconds
         request = request_for(self.inner, request, is_fallback=not self.is_first)
@@ -131,6 +137,7 @@ class MeteredModel(BaseLlm):
                     whole.append(response)
         if whole and (usage := whole[-1].usage_metadata):
             meter.count_tokens(usage)
+        check_reply(whole, request, stream)
         # Held back until now because tools run at the yield, outside the model's deadline.
         for response in whole:
             yield response

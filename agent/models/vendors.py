@@ -1,33 +1,41 @@
 """From a model's name to ADK's adapter for it, and what each vendor needs of a request."""
 
 import os
+import re
 from itertools import count
 
-from google.adk.agents import LlmAgent
 from google.adk.models import BaseLlm, Gemini, LlmRequest
 from google.adk.utils.content_utils import SKIP_THOUGHT_SIGNATURE_VALIDATOR
 from google.genai import types
 
+from agent.models.hedging import Responses
 from agent.models.offline import OfflineModel
-from agent.settings import AgentSettings
+from agent.settings import AgentSettings, Thinking
 from store.errors import SetupError
+
+DEFAULT_MODEL = "gemini-3.8-flash"
+
+_HAS_THINKING_LEVELS = re.compile(r"gemini-(?![12]\.)")
 
 
 def has_google_credentials() -> bool:
-    vertex = ("GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_ENTERPRISE")
-    return any(os.environ.get(name) for name in ("GOOGLE_API_KEY", "GEMINI_API_KEY")) or any(
-        os.environ.get(name, "").lower() in ("1", "true") for name in vertex
-    )
+    return _uses_vertex() or any(map(os.environ.get, ("GOOGLE_API_KEY", "GEMINI_API_KEY")))
+
+
+def _uses_vertex() -> bool:
+    names = ("GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_ENTERPRISE")
+    return any(os.environ.get(name, "").lower() in ("1", "true") for name in names)
 
 
 def configured_model(settings: AgentSettings) -> BaseLlm:
-    default = LlmAgent.DEFAULT_MODEL if has_google_credentials() else "offline"
-    return named_model(settings.model or default)
+    default = DEFAULT_MODEL if has_google_credentials() else "offline"
+    return named_model(settings.model or default, settings.agent.thinking)
 
 
 def model_chain(model: BaseLlm, settings: AgentSettings) -> list[BaseLlm]:
     """The language models to try, in order. The offline model always stands in after them."""
-    fallbacks = [named_model(name) for name in settings.fallback_models if name != "offline"]
+    names = (name for name in settings.fallback_models if name != "offline")
+    fallbacks = [named_model(name, settings.agent.thinking) for name in names]
     if not isinstance(model, OfflineModel):
         return [model, *fallbacks]
     if fallbacks and settings.model != "offline":
@@ -35,32 +43,46 @@ def model_chain(model: BaseLlm, settings: AgentSettings) -> list[BaseLlm]:
     return []
 
 
-def named_model(name: str) -> BaseLlm:
+def named_model(name: str, thinking: Thinking = "low") -> BaseLlm:
     """`offline`, `openai/MODEL`, `openai/MODEL@URL`, `anthropic/MODEL` or a Gemini model's id."""
     vendor, _, model = name.partition("/")
     if name == "offline":
         return OfflineModel()
     if vendor in ("openai", "anthropic") and model:
         try:
-            return _openai(model) if vendor == "openai" else _anthropic(model)
+            return (_openai if vendor == "openai" else _anthropic)(model, thinking)
         except ImportError:
             raise SetupError(f'{name} needs an extra: pip install ".[{vendor}]"') from None
     if not name.startswith(("gemini", "gemma", "models/", "tunedModels/", "projects/")):
         raise SetupError(
-            f'"{name}" is not a model name. Use offline, a Gemini id such as gemini-3.5-flash,'
+            f'"{name}" is not a model name. Use offline, a Gemini id such as {DEFAULT_MODEL},'
             " openai/MODEL, openai/MODEL@URL or anthropic/MODEL."
         )
     if not has_google_credentials():
         raise SetupError(
             f"{name} needs GOOGLE_API_KEY, or GOOGLE_GENAI_USE_VERTEXAI=true for Vertex AI."
         )
-    return Gemini(model=name)
+    return _Gemini(model=name, thinking=thinking)
+
+
+class _Gemini(Gemini):
+    thinking: Thinking
+
+    def generate_content_async(self, llm_request: LlmRequest, stream: bool = False) -> Responses:
+        config = llm_request.config
+        if self.thinking != "auto" and _HAS_THINKING_LEVELS.search(self.model):
+            level = types.ThinkingConfig(thinking_level=types.ThinkingLevel(self.thinking.upper()))
+            config.thinking_config = config.thinking_config or level
+        if not _uses_vertex():  # Which refuses the field.
+            config.store = False  # Or Google keeps each request, with the shopper's address in it.
+        return super().generate_content_async(llm_request, stream)
 
 
 # The clients' own retries are off, since the meter would not see them.
-def _openai(name: str) -> BaseLlm:
-    from google.adk.integrations.openai import OpenAILlm
+def _openai(name: str, thinking: Thinking) -> BaseLlm:
     from openai import AsyncOpenAI
+
+    from agent.models.gpt import adapter
 
     model, has_url, rest = name.partition("@http")
     # The key in the environment is not for a host that the name brings.
@@ -72,16 +94,17 @@ def _openai(name: str) -> BaseLlm:
             f" openai/{name}@http://localhost:11434/v1."
         )
     client = AsyncOpenAI(api_key=key or "none", base_url=url or None, max_retries=0)
-    return OpenAILlm(model=model, client=client)
+    return adapter(model, client, thinking)
 
 
-def _anthropic(model: str) -> BaseLlm:
+def _anthropic(model: str, thinking: Thinking) -> BaseLlm:
     from anthropic import AsyncAnthropic
-    from google.adk.models.anthropic_llm import AnthropicLlm
+
+    from agent.models.claude import Claude
 
     if not os.environ.get("ANTHROPIC_API_KEY"):
         raise SetupError(f"anthropic/{model} needs ANTHROPIC_API_KEY.")
-    return AnthropicLlm(model=model, client=AsyncAnthropic(max_retries=0))
+    return Claude(model=model, client=AsyncAnthropic(max_retries=0), thinking=thinking)
 
 
 def request_for(model: BaseLlm, request: LlmRequest, is_fallback: bool) -> LlmRequest:

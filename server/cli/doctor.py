@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from smtplib import SMTPSenderRefused
 
-from google.adk.models import BaseLlm, LlmRequest
-from google.genai import types
 from rich.console import Console
 from rich.text import Text
 
 from agent.factory import build_agent, build_app
+from agent.models.trial import try_out
 from agent.models.vendors import configured_model, model_chain
 from protocol.ucp.negotiation import pinned_profiles
 from server.jobs import mail
@@ -91,23 +90,9 @@ async def _model(settings: Settings, shop: Shop) -> str:
     build_app(build_agent(shop, settings, model), settings)
     if not (chain := model_chain(model, settings)):
         return "offline, which follows simple commands only. Set GOOGLE_API_KEY for Gemini."
-    return " ".join([await _greet(one, settings) for one in chain])
-
-
-async def _greet(model: BaseLlm, settings: Settings) -> str:
-    greeting = types.Content(role="user", parts=[types.Part(text="Say OK.")])
-    try:
-        async with asyncio.timeout(settings.agent.call_seconds):
-            async for _ in model.generate_content_async(
-                LlmRequest(model=model.model, contents=[greeting])
-            ):
-                pass
-    except Exception as error:
-        cause = f"{type(error).__name__} {getattr(error, 'code', None) or ''}".strip()
-        raise SetupError(
-            f"{model.model} did not answer ({cause}). Check its name, key and quota."
-        ) from None
-    return f"{model.model} answers."
+    for one in chain:
+        await try_out(one, settings.agent.call_seconds)
+    return " ".join(f"{one.model} calls tools and follows a schema." for one in chain)
 
 
 async def _payments(settings: Settings, shop: Shop) -> str:

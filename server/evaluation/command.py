@@ -35,7 +35,7 @@ def run_evaluation(
     if "offline" in judges:
         raise SetupError("The offline model cannot judge. Name a language model.")
     scenarios = [scenario for scenario in scenarios if scenario.topic in (topics or known)]
-    models = {name: named_model(name) for name in names}
+    models = {name: named_model(name, settings.agent.thinking) for name in names}
     if not models:
         model = configured_model(settings)
         models = {settings.model or model.model: model}

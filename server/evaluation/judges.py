@@ -1,15 +1,15 @@
 """Models that vote on a criterion which the store's state cannot settle."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from google.adk.models import BaseLlm, LlmRequest
 from google.genai import types
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from agent.models.failures import unfenced
 from agent.models.meter import Meter, current_meter
 from agent.models.metered import ModelUnavailable
 from agent.specialists.consulting import as_text
@@ -70,7 +70,6 @@ async def _vote(model: BaseLlm, case: Json) -> Vote | None:
     current_meter.set(Meter())
     try:
         said = "".join([text_of(r) async for r in model.generate_content_async(request)])
-        # Servers that cannot enforce a schema tend to fence their JSON.
-        return Vote.model_validate_json(re.sub(r"^```\w*|```$", "", said.strip()))
-    except (ModelUnavailable, ValidationError):
+    except ModelUnavailable:
         return None
+    return Vote.model_validate_json(unfenced(said))

@@ -4,86 +4,50 @@ import asyncio
 import json
 
 import pytest
-from aiohttp import web
 from sqlalchemy import select
 
+from agent.models import gpt
 from agent.models.vendors import configured_model
 from agent.settings import AgentSettings
+from server.cli.doctor import CHECKS
+from server.settings import Settings
 from store.conversations.tables import model_usage
 from store.errors import SetupError
 from tests.agent.test_planner import ASK, PLAN, goals, picks, statuses
-from tests.support.models import HANG, call, failure
+from tests.support.models import HANG, call, failure, typed
 from tests.support.servers import serving
+from tests.support.vendors import OLD_CLAUDE, BrokenOff, CutOff, Vendors, Wait
 
 ADD = call("add_to_checkout", product_id="oat")
-
-
-class Vendors:
-    """Answers each request with the next step: text, a call or an HTTP status."""
-
-    def __init__(self):
-        self.steps, self.bodies, self.headers = [], [], []
-
-    async def answer(self, request):
-        body = await request.json()
-        self.bodies.append(body)
-        self.headers.append(request.headers)
-        step = self.steps.pop(0)
-        if isinstance(step, int):
-            return web.json_response({"error": {"code": step, "message": "No."}}, status=step)
-        if request.path.endswith("/messages"):
-            return web.json_response(self.anthropic(step, body))
-        if request.path.endswith("/completions"):
-            return self.openai(step, body)
-        part = {"text": step} if isinstance(step, str) else step.to_json_dict()
-        content = {"role": "model", "parts": [part]}
-        usage = {"promptTokenCount": 100, "candidatesTokenCount": 10}
-        candidates = [{"content": content, "finishReason": "STOP"}]
-        return web.json_response({"candidates": candidates, "usageMetadata": usage})
-
-    def openai(self, step, body):
-        if isinstance(step, str):
-            message = {"content": step}
-        else:
-            made = step.function_call
-            function = {"name": made.name, "arguments": json.dumps(made.args)}
-            message = {"tool_calls": [{"index": 0, "id": "c1", "function": function}]}
-        usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
-        usage["completion_tokens_details"] = {"reasoning_tokens": 4}
-        choice = {"delta" if body.get("stream") else "message": message, "finish_reason": "stop"}
-        reply = json.dumps({"choices": [choice], "usage": usage})
-        if body.get("stream"):
-            events = f"data: {reply}\n\ndata: [DONE]\n\n"
-            return web.Response(text=events, content_type="text/event-stream")
-        return web.json_response(text=reply)
-
-    def anthropic(self, step, body):
-        if not isinstance(step, str):
-            made = step.function_call
-            block = {"type": "tool_use", "id": "c1", "name": made.name, "input": made.args}
-        elif step.startswith("{"):
-            name = body["tools"][0]["name"]
-            block = {"type": "tool_use", "id": "c2", "name": name, "input": json.loads(step)}
-        else:
-            block = {"type": "text", "text": step}
-        usage = {"input_tokens": 100, "output_tokens": 10}
-        return {"role": "assistant", "content": [block], "stop_reason": "end_turn", "usage": usage}
+CLAUDE, GEMINI, GPT = "anthropic/claude-opus-5-5", "gemini-3.8-flash", "openai/gpt-6-luna"
+OWN_SERVER = "openai/org/small"
+PROTOCOLS = [CLAUDE, GEMINI, GPT, OWN_SERVER]
 
 
 @pytest.fixture
 async def vendors(monkeypatch):
-    endpoint, app = Vendors(), web.Application()
-    app.router.add_post("/{path:.*}", endpoint.answer)
-    async with serving(app) as endpoint.url:
+    endpoint = Vendors()
+    async with serving(endpoint.app()) as endpoint.url:
         for name in ("GOOGLE_API_KEY", "OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
             monkeypatch.setenv(name, "dummy")
         for name in ("GOOGLE_GEMINI_BASE_URL", "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"):
             monkeypatch.setenv(name, endpoint.url)
         yield endpoint
+    assert endpoint.refusals == []
 
 
-def named(name):
-    return configured_model(AgentSettings(model=name))
+def named(name, **agent):
+    """For one of OpenAI's own models, the stand-in passes for OpenAI's own host."""
+    with pytest.MonkeyPatch.context() as patch:
+        if name.startswith("openai/gpt"):
+            patch.setattr(gpt, "OWN_HOSTS", ("127.0.0.1",))
+        return configured_model(AgentSettings(model=name, agent=agent))
+
+
+async def streams(shopper, text):
+    message = shopper.message({"text": text})
+    *_, last = [event async for event in shopper.stream("SendStreamingMessage", message=message)]
+    return last
 
 
 async def usage(store):
@@ -91,7 +55,7 @@ async def usage(store):
     return await store.shop.db.read(lambda connection: tuple(connection.execute(counted).one()))
 
 
-@pytest.mark.parametrize("name", ["openai/org/small", "anthropic/org/small"])
+@pytest.mark.parametrize("name", [OWN_SERVER, GPT, CLAUDE])
 async def test_another_vendors_model_shops_and_every_request_is_counted(open_a_shop, vendors, name):
     store = await open_a_shop(named(name))
     vendors.steps = [429, ADD, "Added, at $4.99."]
@@ -99,12 +63,12 @@ async def test_another_vendors_model_shops_and_every_request_is_counted(open_a_s
     reply = await store.shopper().says("cookies please")
 
     assert (reply.text, reply.items) == ("Added, at $4.99.", {"oat": 1})
-    assert vendors.bodies[0]["model"] == "org/small"
-    assert json.dumps(vendors.bodies[-1]["messages"]).count('"c1"') == 2
+    assert vendors.bodies[0]["model"] == name.partition("/")[2]
+    assert json.dumps(vendors.bodies[-1]).count('"c1"') == 2
     assert await usage(store) == (3, 200, 20)
 
 
-@pytest.mark.parametrize("name", ["openai/small", "anthropic/small", "gemini-3.5-flash"])
+@pytest.mark.parametrize("name", [*PROTOCOLS, f"anthropic/{OLD_CLAUDE}"])
 async def test_the_planner_sends_its_schemas_to_each_vendor(open_the_pantry, vendors, name):
     vendors.steps = [PLAN, goals(), picks((0, "pretzels", 1))]
 
@@ -115,12 +79,95 @@ async def test_the_planner_sends_its_schemas_to_each_vendor(open_the_pantry, ven
     assert '"product_id": {' in json.dumps(vendors.bodies[2])
 
 
+def test_only_openais_own_hosts_get_its_responses_api():
+    own = ["https://api.openai.com/v1", "https://eu.api.openai.com/v1"]
+    others = ["http://localhost:11434/v1", "https://api.openai.com.example/v1"]
+    assert list(filter(gpt.is_openais_own, own + others)) == own
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "sent"),
+    [
+        (GEMINI, {}, ['"LOW"', '"store": false']),
+        (GPT, {}, ['"reasoning": {"effort": "low"}', '"store": false']),
+        (CLAUDE, {"thinking": "high"}, ['"output_config": {"effort": "high"}']),
+        # These would refuse it.
+        ("gemini-2.5-pro", {}, []),
+        ("openai/gpt-4.1", {}, []),
+        (f"anthropic/{OLD_CLAUDE}", {}, []),
+    ],
+)
+async def test_a_model_is_told_how_hard_to_think_if_it_can_be(
+    open_a_shop, vendors, name, agent, sent
+):
+    vendors.steps = [ADD, "Done."]
+
+    reply = await streams((await open_a_shop(named(name, **agent))).shopper(), "cookies please")
+
+    assert (reply.text, reply.items) == ("Done.", {"oat": 1})
+    assert all(words in json.dumps(vendors.bodies[-1]) for words in sent)
+
+
+@pytest.mark.parametrize("name", PROTOCOLS)
+async def test_a_cut_off_or_empty_answer_is_logged_and_never_the_reply(
+    open_a_shop, vendors, name, caplog, monkeypatch
+):
+    monkeypatch.setattr("agent.models.metered.FIRST_BACKOFF_SECONDS", 0)
+    ada, half = (await open_a_shop(named(name))).shopper(), "The cookies contain no"
+    vendors.steps = [CutOff(half), "", "They contain oats.", "", "Oats.", CutOff(half)]
+    vendors.steps += [BrokenOff(half)]
+
+    assert (await ada.says("any nuts?")).text == "They contain oats."
+    assert (await streams(ada, "any nuts?")).text == "Oats."
+    for _ in range(2):
+        reply = await streams(ada, "any nuts?")
+        assert ("contain no" in reply.text, "unavailable" in reply.text) == (False, True)
+    assert "cookies contain" not in json.dumps(vendors.bodies) + caplog.text
+    for cause in ("MAX_TOKENS", "EMPTY", "BROKEN_OFF"):
+        assert f"failed: BadReply {cause}" in caplog.text
+
+
+async def test_an_answer_that_ignores_its_schema_is_asked_for_again(open_the_pantry, vendors):
+    vendors.steps = [PLAN, "Here are the goals.", goals(), picks((0, "pretzels", 1))]
+
+    reply = await (await open_the_pantry(named(CLAUDE))).shopper().says(ASK)
+
+    assert statuses(reply) == ["met"] * 3
+
+
+@pytest.mark.parametrize("name", [CLAUDE, GEMINI, GPT])
+async def test_a_model_is_left_alone_for_as_long_as_its_vendor_asks(open_a_shop, vendors, name):
+    ada = (await open_a_shop(named(name))).shopper()
+    vendors.steps = [Wait(0.01), "Hello.", Wait(40), "Too soon."]
+
+    assert (await ada.says("hi")).text == "Hello."
+    for _ in range(2):
+        assert "unavailable" in (await ada.says("hi")).text
+    assert vendors.steps == ["Too soon."]
+
+
+@pytest.mark.parametrize("name", [CLAUDE, GEMINI, GPT])
+async def test_doctor_asks_for_a_tool_call_and_a_schema(store, vendors, name, monkeypatch):
+    monkeypatch.setattr(gpt, "OWN_HOSTS", ("127.0.0.1",))
+    settings, count = Settings(model=name), call("count_stock", product="teapot")
+
+    for steps, fault in (
+        ([400], r"did not call a tool \(\w+ 400"),
+        (["OK."], r"did not call a tool \(BadReply NO_TOOL_CALL"),
+        ([count, "Three.", "Three."], "did not follow a JSON schema"),
+    ):
+        vendors.steps = steps
+        with pytest.raises(SetupError, match=fault):
+            await CHECKS["Model"](settings, store.shop)
+    vendors.steps = [count, "Three.", typed(product="teapot", count=3)]
+    assert "calls tools and follows a schema" in await CHECKS["Model"](settings, store.shop)
+
+
 async def test_a_server_of_ones_own_streams_and_is_sent_no_key(open_a_shop, vendors):
     ada = (await open_a_shop(named(f"openai/qwen3:8b@{vendors.url}/v1"))).shopper()
     vendors.steps = [ADD, "Done."]
 
-    message = ada.message({"text": "cookies please"})
-    *_, last = [event async for event in ada.stream("SendStreamingMessage", message=message)]
+    last = await streams(ada, "cookies please")
 
     assert (last.text, last.items) == ("Done.", {"oat": 1})
     assert "dummy" not in vendors.headers[0]["Authorization"]
