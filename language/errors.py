@@ -161,6 +161,16 @@ def _order(error: ShopError, say: Language) -> str | None:
                 reference=reference,
                 status=status_label(status, say).lower(),
             )
+        case orders.OrderChanged(reference):
+            return say(
+                "Order {reference} has changed since it was shown, so this was not done."
+                " Look at it again.",
+                reference=reference,
+            )
+        case orders.EmptyParcel():
+            return say("A parcel needs at least one item.")
+        case orders.PricedForElsewhere():
+            return say("That address has other shipping rates or tax. It needs a new order.")
         case orders.NotPaid(has_failed=True):
             return say("The payment could not be captured, so this order is unpaid.")
         case orders.NotPaid():

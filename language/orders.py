@@ -1,16 +1,34 @@
 """Where an order stands and what has happened to it, for every interface."""
 
+from dataclasses import dataclass
+
 from language.say import Language
 from store.orders.events import (
     Canceled,
+    DetailsCorrected,
     Fulfilled,
     OrderEvent,
     Paid,
+    PaidAnotherWay,
     PaymentFailed,
     Placed,
+    Quantities,
+    RefundEnded,
     RefundStarted,
+    Tracking,
+    TrackingCorrected,
 )
 from store.orders.model import Order, OrderStatus, RefundState
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One entry in the progress that a shopper sees."""
+
+    title: str
+    at: float | None = None  # None while it is still to come.
+    note: str = ""
+    tracking: Tracking | None = None
 
 
 def status_label(status: OrderStatus, say: Language) -> str:
@@ -48,6 +66,10 @@ def unpaid_notice(say: Language) -> str:
     return say("The payment could not be collected. Nothing was charged, and nothing will be sent.")
 
 
+def paid_another_way_notice(say: Language) -> str:
+    return say("The shop was paid another way. The card was not charged.")
+
+
 def trial_notice(say: Language) -> str:
     return say("This is a test order. No money moved, and nothing will be sent.")
 
@@ -60,8 +82,14 @@ def event_title(event: OrderEvent, order: Order, say: Language) -> str:
             return say("Paid")
         case PaymentFailed():
             return say("Not paid")
+        case PaidAnotherWay():
+            return say("Paid another way")
+        case DetailsCorrected():
+            return say("Details corrected")
         case Fulfilled():
             return say("Shipped")
+        case TrackingCorrected():
+            return say("Tracking corrected")
         case Canceled():
             return say("Canceled")
     amount = say.money(event.amount, order.quote.currency)
@@ -70,3 +98,52 @@ def event_title(event: OrderEvent, order: Order, say: Language) -> str:
     if event.kind == "refund_completed":
         return say("{amount} refunded", amount=amount)
     return say("Refund of {amount} failed", amount=amount)
+
+
+def progress(order: Order, say: Language) -> list[Step]:
+    parcels = {parcel.id: parcel.tracking for parcel in order.fulfilments}
+    steps = [
+        Step(
+            event_title(event, order, say),
+            event.at,
+            _note(event, order, say),
+            parcels[event.id] if isinstance(event, Fulfilled) else None,
+        )
+        for event in order.events
+    ]
+    if order.can_ship and (option := order.quote.shipping):
+        how = ", ".join(filter(None, (option.title, option.description)))
+        note = goods(order.unfulfilled, order) if parcels else how
+        steps.append(Step(say("Not shipped yet"), note=note))
+    return steps
+
+
+def goods(quantities: Quantities, order: Order) -> str:
+    lines = (line for line in order.quote.lines if line.id in quantities)
+    return ", ".join(f"{quantities[line.id]} × {line.title}" for line in lines)
+
+
+def refund_sums(order: Order, say: Language) -> list[tuple[str, int]]:
+    """The lines under a receipt's total. Money counts as refunded only once it has gone."""
+    pending = sum(r.amount for r in order.refunds if r.state is RefundState.PENDING)
+    rows = (say("Refunded"), pending - order.refunded), (say("Refund under way"), -pending)
+    return [(label, amount) for label, amount in rows if amount]
+
+
+def _note(event: OrderEvent, order: Order, say: Language) -> str:
+    """Never a reason, which is a note among staff."""
+    match event:
+        case PaymentFailed() if order.is_unpaid:
+            return unpaid_notice(say)
+        case PaidAnotherWay():
+            return paid_another_way_notice(say)
+        case Fulfilled() if order.unfulfilled or len(order.fulfilments) > 1:
+            return goods(event.lines, order)
+        case RefundStarted(by_hand=True):
+            return say("The shop pays this back itself, not to the card.")
+        case RefundEnded(kind="refund_failed"):
+            if owed := next(refund.owed for refund in order.refunds if refund.id == event.id):
+                amount = say.money(owed, order.quote.currency)
+                return say("{amount} has not reached you. Please contact the shop.", amount=amount)
+            return say("A later refund replaces it.")
+    return ""

@@ -3,9 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from language.orders import event_title, goods
+from language.say import ENGLISH, sentences
 from store.approvals.model import Ticket, Verdict
-from store.orders.model import Order
-from store.payments.model import State
+from store.orders import events
+from store.orders.model import Order, OrderStatus, Refund, RefundState
+from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
+from store.payments.model import TAKING_PAYMENTS, State
+from store.staff.attention import Trouble
+from store.staff.history import Audited, Happening
 
 VERDICTS = {
     Verdict.PENDING: "Waiting",
@@ -14,6 +20,32 @@ VERDICTS = {
     Verdict.CHANGES_REQUESTED: "Changes requested",
     Verdict.EXPIRED: "Expired",
     Verdict.WITHDRAWN: "Withdrawn",
+}
+_FIELDS = {
+    "buyer.first_name": "buyer's first name",
+    "buyer.last_name": "buyer's last name",
+    "buyer.email": "email address",
+    "buyer.phone_number": "buyer's phone number",
+    "recipient.first_name": "recipient's first name",
+    "recipient.last_name": "recipient's last name",
+    "recipient.phone_number": "recipient's phone number",
+    "address.street_address": "street address",
+    "address.extended_address": "apartment",
+    "address.address_locality": "city",
+    "address.address_region": "region",
+    "address.postal_code": "postal code",
+}
+_OWED_ADVICE = "Refund it again from the order, or record there that you paid it another way."
+_PAYMENT_TROUBLES = {
+    State.ORDERED: ("A payment is not captured yet", "Do not ship the order until it is."),
+    State.VOIDING: ("A payment is not released yet", "It is still held on the shopper's card."),
+    State.IN_REVIEW: ("The approval system is not answering", "The order waits until it expires."),
+}
+_JOB_TROUBLES = {
+    EMAIL: "The confirmation email was not delivered",
+    PLATFORM_WEBHOOK: "The shopper's platform has not heard of a change",
+    MERCHANT_WEBHOOK: "Your own system has not heard of a change",
+    TAKING_PAYMENTS: "The payment provider starts no payments",
 }
 
 
@@ -39,3 +71,115 @@ def decision_notice(ticket: Ticket, order: Order | None) -> Notice:
     if not order.is_paid:
         return Notice(f"{decided} The payment is not captured yet. The shop keeps trying.", "warn")
     return Notice(f"{decided} It is placed and paid.")
+
+
+def order_warning(order: Order) -> Notice | None:
+    """Why what is left of it must not be packed."""
+    if order.cancellation:
+        return Notice("This order is canceled. Do not ship it.", "bad")
+    if order.is_unpaid:
+        text = "The payment could not be captured, so this order is unpaid. Do not ship it."
+        return Notice(text, "bad")
+    if not order.is_paid:
+        return Notice("The payment is not captured yet. Do not ship it until it is.", "warn")
+    if order.status is OrderStatus.REFUNDED and order.unfulfilled:
+        return Notice("This order is refunded in full. Do not ship it.", "bad")
+    return None
+
+
+def action_notice(order: Order, kind: str) -> Notice | None:
+    """After an action: how the order's latest event of this kind stands now."""
+    name = f"Order {order.reference}"
+    match next((event for event in reversed(order.events) if event.kind == kind), None):
+        case events.Fulfilled() if order.unfulfilled:
+            return Notice(f"{name} is partly shipped. Not sent: {goods(order.unfulfilled, order)}.")
+        case events.Fulfilled():
+            return Notice(f"{name} is shipped.")
+        case events.TrackingCorrected(tracking=tracking):
+            return Notice(f"{name}: the tracking is now {_tracking(tracking)}.")
+        case events.DetailsCorrected(was=was):
+            return Notice(f"{name}: corrected the {ENGLISH.all_of([_FIELDS[f] for f in was])}.")
+        case events.PaidAnotherWay():
+            return Notice(f"{name} is marked as paid another way.")
+        case events.Canceled() as canceled:
+            said = sentences(f"{name} is canceled.", _restocked(canceled))
+            refund = next((r for r in order.refunds if r.at >= canceled.at), None)
+            return _refund_notice(said, refund, order) if refund else Notice(said)
+        case events.RefundStarted(id=refund_id) | events.RefundEnded(id=refund_id):
+            refund = next(refund for refund in order.refunds if refund.id == refund_id)
+            return _refund_notice(f"{name}:", refund, order)
+    return None
+
+
+def history_entry(happening: Happening, order: Order) -> tuple[str, str]:
+    """Its title, and the notes that only staff see."""
+    what = happening.what
+    if isinstance(what, Audited):
+        return what.action.replace("_", " ").capitalize(), what.note
+    note = ""
+    match what:
+        case events.PaidAnotherWay(how=how):
+            note = how
+        case events.DetailsCorrected(was=was):
+            note = " ".join(f"The {_FIELDS[f]} was {text or 'empty'}." for f, text in was.items())
+        case events.Fulfilled(lines=lines, tracking=tracking):
+            note = f"{goods(lines, order)}. Tracking: {_tracking(tracking)}."
+        case events.TrackingCorrected(tracking=tracking):
+            note = f"Now {_tracking(tracking)}."
+        case events.Canceled(reason=reason):
+            note = "\n".join(filter(None, (reason, _restocked(what))))
+        case events.RefundStarted(reason=reason, by_hand=by_hand):
+            note = "\n".join(filter(None, (reason, "Not through the provider." if by_hand else "")))
+    return event_title(what, order, ENGLISH), note
+
+
+def trouble_words(trouble: Trouble) -> tuple[str, str]:
+    """What is wrong, and what to do about it."""
+    if refund := trouble.refund:
+        if refund.by_hand:
+            return "A refund is yours to pay", "Pay it back, then say so on the order."
+        if refund.owed:
+            return "The provider refused a refund", _OWED_ADVICE
+        if trouble.is_refused_refund:
+            return "A refused refund was replaced by a later one", "Do not refund it again."
+        return "A refund has not gone through yet", "Do not pay it another way meanwhile."
+    if trouble.payment in _PAYMENT_TROUBLES:
+        return _PAYMENT_TROUBLES[trouble.payment]
+    if trouble.payment:
+        return "The provider has not said whether a payment went through", "Its stock is held."
+    return _JOB_TROUBLES.get(trouble.kind) or trouble.kind.replace("_", " ").capitalize(), ""
+
+
+def retry_notice(about: str, failures_before: int, trouble: Trouble | None) -> Notice:
+    """After a retry or a dismissal. `trouble` is what is left of it."""
+    name = f"Order {about}: this" if about else "This"
+    if trouble is None:
+        return Notice(f"{name} no longer needs attention.")
+    if trouble.failures == failures_before:
+        return Notice(f"{name} is being tried again.", "warn")
+    return Notice(f"{name} was tried again, and failed. {trouble.error}", "bad")
+
+
+def _refund_notice(opening: str, refund: Refund, order: Order) -> Notice:
+    amount = ENGLISH.money(refund.amount, order.quote.currency)
+    if refund.state is RefundState.FAILED:
+        return Notice(f"{opening} {amount} could not be refunded.", "bad")
+    if refund.awaits_staff:
+        return Notice(f"{opening} {amount} is yours to pay back.", "warn")
+    if refund.state is RefundState.PENDING:
+        return Notice(f"{opening} {amount} is being refunded.")
+    return Notice(f"{opening} {amount} is refunded.")
+
+
+def _restocked(canceled: events.Canceled) -> str:
+    if not (stock := canceled.stock):
+        return ""
+    left_out = f"Not put back: {stock.left_out}, as stock was counted after the sale. Check it."
+    return sentences(
+        f"Back in stock: {stock.returned}." if stock.returned else "",
+        left_out if stock.left_out else "",
+    )
+
+
+def _tracking(tracking: events.Tracking) -> str:
+    return f"{tracking.carrier} {tracking.number}".strip() or tracking.url or "none"

@@ -4,6 +4,8 @@ import hashlib
 import re
 import secrets
 
+REFERENCE = re.compile(r"[0-9A-Z]{5}-[0-9A-Z]{5}")
+
 _UNMISTAKABLE = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 

@@ -30,7 +30,8 @@ from store.importing import import_catalog
 from store.inventory.service import Inventory
 from store.money import to_minor
 from store.orders.outbox import Outbox
-from store.orders.service import REFUND, Orders
+from store.orders.refunds import REFUND, Refunds
+from store.orders.service import Orders
 from store.orders.subscribers import subscribers
 from store.payments.ledger import Ledger
 from store.payments.model import SETTLE, TAKING_PAYMENTS
@@ -110,14 +111,14 @@ def open_shop(
     outbox = Outbox(subscribers(settings, is_local), clock)
     review = ApprovalReview(settings.approval, clock)
     settlement = Settlement(db, Ledger(outbox, review, clock), provider)
-    orders = Orders(db, clock, settlement, outbox)
+    orders = Orders(db, clock, rates, Refunds(db, settlement, outbox), outbox)
     external = ExternalDecider(approval_service) if approval_service.api_url else None
     approvals = Approvals(db, settlement, review, external, Watcher(db), approval_service.timeout)
     worker = Worker(db, clock)
     worker.handlers |= {
         SETTLE: settlement.run_job,
         TAKING_PAYMENTS: settlement.check_provider,
-        REFUND: orders.run_refund,
+        REFUND: orders.refunds.run_job,
         WATCH: approvals.run_job,
     }
     return Shop(

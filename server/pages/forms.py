@@ -48,10 +48,12 @@ def countries(rates: Rates) -> dict[str, str]:
     return {code: names[code] for code in ordered if country_code(code) == code}
 
 
-async def read_form(request: Request) -> Form:
+async def read_form(request: Request, most_fields: int = 50) -> Form:
     """A GET's query or a POST's body. A field that is not there reads as empty."""
     is_post = request.method == "POST"
-    given = await request.form(max_files=0, max_fields=50) if is_post else request.query_params
+    given = (
+        await request.form(max_files=0, max_fields=most_fields) if is_post else request.query_params
+    )
     return defaultdict(str, {name: str(text).replace("\0", "") for name, text in given.items()})
 
 

@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse, RedirectResponse
 
 from language.checkouts import standing
 from language.errors import describe
-from language.orders import event_title, headline, status_label, unpaid_notice
+from language.orders import headline, progress, refund_sums, status_label
 from language.receipts import sums
 from language.say import ENGLISH
 from server.pages.forms import DETAILS, countries
@@ -85,8 +85,8 @@ class Pages:
             standing=partial(standing, say=say),
             headline=partial(headline, say=say),
             status_label=partial(status_label, say=say),
-            event_title=partial(event_title, say=say),
-            unpaid_notice=partial(unpaid_notice, say),
+            progress=partial(progress, say=say),
+            refund_sums=partial(refund_sums, say=say),
             order_statuses=tuple(OrderStatus),
             nonce=new_token,
         )

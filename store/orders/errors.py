@@ -21,6 +21,13 @@ class OrderClosed(Conflict):
 
 
 @dataclass
+class OrderChanged(Conflict):
+    """It is no longer as the person who acted on it saw it."""
+
+    reference: str
+
+
+@dataclass
 class NotPaid(Conflict):
     has_failed: bool  # Otherwise the capture is still being tried.
 
@@ -34,6 +41,16 @@ class RefundOutOfRange(InvalidInput):
 class LineOutOfRange(InvalidInput):
     line_id: str
     left: int
+
+
+@dataclass
+class EmptyParcel(InvalidInput):
+    pass
+
+
+@dataclass
+class PricedForElsewhere(InvalidInput):
+    """A corrected address has other shipping rates or tax."""
 
 
 @dataclass

@@ -9,6 +9,7 @@ from pydantic import Field
 from store.inventory.model import Restocked
 
 Quantities = Mapping[str, int]  # By line id.
+Details = Mapping[str, str]  # By part and field, as in "buyer.email" or "address.postal_code".
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +40,38 @@ class PaymentFailed:
 
 
 @dataclass(frozen=True, slots=True)
+class PaidAnotherWay:
+    """After a failed capture, the merchant got the money without the provider."""
+
+    at: float
+    how: str  # A note among staff.
+    kind: Literal["paid_another_way"] = "paid_another_way"
+
+
+@dataclass(frozen=True, slots=True)
+class DetailsCorrected:
+    """The order itself holds the new details."""
+
+    at: float
+    was: Details  # Only those that changed.
+    kind: Literal["details_corrected"] = "details_corrected"
+
+
+@dataclass(frozen=True, slots=True)
 class Fulfilled:
     at: float
     id: str
     lines: Quantities
     tracking: Tracking
     kind: Literal["order_shipped"] = "order_shipped"
+
+
+@dataclass(frozen=True, slots=True)
+class TrackingCorrected:
+    at: float
+    parcel_id: str
+    tracking: Tracking
+    kind: Literal["tracking_corrected"] = "tracking_corrected"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +89,7 @@ class RefundStarted:
     amount: int
     lines: Quantities  # Empty for money that is not tied to any goods.
     reason: str = ""  # A note among staff.
+    by_hand: bool = False  # Staff pay it back themselves, and the provider never hears of it.
     kind: Literal["refund_started"] = "refund_started"
 
 
@@ -74,6 +102,15 @@ class RefundEnded:
 
 
 OrderEvent = Annotated[
-    Placed | Paid | PaymentFailed | Fulfilled | Canceled | RefundStarted | RefundEnded,
+    Placed
+    | Paid
+    | PaymentFailed
+    | PaidAnotherWay
+    | DetailsCorrected
+    | Fulfilled
+    | TrackingCorrected
+    | Canceled
+    | RefundStarted
+    | RefundEnded,
     Field(discriminator="kind"),
 ]

@@ -2,22 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TypeVar
 
 from store.addresses import Buyer, Recipient
-from store.checkout.model import Delivery, OrderKeys
-from store.ids import reference
+from store.checkout.model import Delivery, DeliveryMethod, OrderKeys
+from store.ids import digest, reference
 from store.orders.events import (
     Canceled,
     Fulfilled,
     OrderEvent,
     Paid,
+    PaidAnotherWay,
     PaymentFailed,
     Quantities,
     RefundEnded,
     RefundStarted,
+    TrackingCorrected,
 )
 from store.pricing.model import Quote
 
@@ -47,6 +49,12 @@ class Refund:
     lines: Quantities
     reason: str
     state: RefundState
+    by_hand: bool
+    owed: int  # Of one that failed, what no later refund has replaced.
+
+    @property
+    def awaits_staff(self) -> bool:
+        return self.by_hand and self.state is RefundState.PENDING
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +106,19 @@ class Order:
         return OrderStatus.PARTLY_SHIPPED if self.unfulfilled else OrderStatus.SHIPPED
 
     @property
+    def fingerprint(self) -> str:
+        """Differs once an action on the order could do other than it would have done."""
+        money = len(self.refunds), self.refunded
+        people = self.buyer, self.recipient, self.delivery
+        return digest(self.id, self.status.value, money, people, self.fulfilments)
+
+    @property
     def is_paid(self) -> bool:
-        return bool(self._events(Paid))
+        return bool(self._events(Paid)) or self.is_paid_another_way
+
+    @property
+    def is_paid_another_way(self) -> bool:
+        return bool(self._events(PaidAnotherWay))
 
     @property
     def is_unpaid(self) -> bool:
@@ -111,6 +130,12 @@ class Order:
         return self.status in (OrderStatus.PLACED, OrderStatus.PARTLY_SHIPPED)
 
     @property
+    def can_redirect(self) -> bool:
+        """Something may still be sent, so its recipient and address can be corrected."""
+        is_open = self.can_ship or self.status is OrderStatus.UNPAID
+        return is_open and self.delivery.method is DeliveryMethod.SHIPPING
+
+    @property
     def can_cancel(self) -> bool:
         return not (self.cancellation or self.fulfilments)
 
@@ -120,7 +145,12 @@ class Order:
 
     @property
     def fulfilments(self) -> list[Fulfilled]:
-        return self._events(Fulfilled)
+        """Each with its latest tracking."""
+        latest = {event.parcel_id: event.tracking for event in self._events(TrackingCorrected)}
+        return [
+            replace(parcel, tracking=latest.get(parcel.id, parcel.tracking))
+            for parcel in self._events(Fulfilled)
+        ]
 
     @property
     def unfulfilled(self) -> Quantities:
@@ -131,8 +161,18 @@ class Order:
         ended = {
             e.id: RefundState(e.kind.removeprefix("refund_")) for e in self._events(RefundEnded)
         }
+        owed, pending = _owed(self.events), RefundState.PENDING
         return [
-            Refund(e.id, e.at, e.amount, e.lines, e.reason, ended.get(e.id, RefundState.PENDING))
+            Refund(
+                e.id,
+                e.at,
+                e.amount,
+                e.lines,
+                e.reason,
+                ended.get(e.id, pending),
+                e.by_hand,
+                owed[e.id],
+            )
             for e in self._events(RefundStarted)
         ]
 
@@ -140,6 +180,10 @@ class Order:
     def refunded(self) -> int:
         """Pending refunds count, so that two of them cannot add up to more than was paid."""
         return sum(refund.amount for refund in self._standing_refunds)
+
+    @property
+    def owed(self) -> int:
+        return sum(refund.owed for refund in self.refunds)
 
     @property
     def refundable(self) -> int:
@@ -161,3 +205,18 @@ class Order:
         for quantities in taken:
             left -= Counter(quantities)
         return dict(left)
+
+
+def _owed(events: Iterable[OrderEvent]) -> Counter[str]:
+    """By failed refund. Any later refund counts against them, the reading that cannot pay twice."""
+    owed: Counter[str] = Counter()
+    for event in events:
+        if isinstance(event, RefundEnded) and event.kind == "refund_failed":
+            owed[event.id] = event.amount
+        elif isinstance(event, RefundStarted):
+            left = event.amount
+            same_amount = [name for name, amount in owed.items() if amount == left]
+            for name in (*same_amount, *owed):
+                replaced = min(left, owed[name])
+                owed[name], left = owed[name] - replaced, left - replaced
+    return owed

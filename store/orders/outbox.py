@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from store.checkout.model import OrderKeys
-from store.db import jobs
+from store.db import audit, jobs
 from store.db.jobs import Job
 from store.ids import digest, new_token
 from store.orders import repository
@@ -78,6 +78,18 @@ class Outbox:
         repository.save(connection, changed)
         self._announce(connection, changed, len(order.events))
         return changed
+
+    def record_by(
+        self,
+        connection: Connection,
+        order: Order,
+        actor: str,
+        *events: OrderEvent,
+        **detail: object,
+    ) -> Order:
+        """Also says in the audit trail who did it."""
+        audit.record(connection, events[0].at, actor, events[0].kind, order.reference, **detail)
+        return self.record(connection, order, *events)
 
     def _announce(self, connection: Connection, order: Order, number: int) -> None:
         event = order.events[number]

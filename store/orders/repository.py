@@ -1,11 +1,11 @@
 """Reading and writing stored orders."""
 
-import re
 from typing import Literal, get_args
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, insert, literal, select, tuple_, update
 
+from store.ids import REFERENCE
 from store.orders.errors import NoOrder
 from store.orders.model import Order, OrderSearch
 from store.orders.tables import orders
@@ -15,9 +15,6 @@ OrderKey = Literal["id", "token", "reference"]
 
 _JSON = TypeAdapter(Order)
 _INSERT = insert(orders)
-
-
-_REFERENCE = re.compile(r"[0-9A-Z]{5}-[0-9A-Z]{5}")
 _NEWEST_FIRST = (orders.c.created_at.desc(), orders.c.reference.desc())
 _FIND = {
     by: select(orders.c.document).where(orders.c[by] == bindparam("key"))
@@ -46,7 +43,7 @@ def find(
     query = select(orders.c.reference).order_by(*_NEWEST_FIRST).limit(most)
     text = one_line("search", search.text)
     named = orders.c.reference == text.upper()
-    if _REFERENCE.fullmatch(text.upper()) and connection.scalar(query.where(named)):
+    if REFERENCE.fullmatch(text.upper()) and connection.scalar(query.where(named)):
         query = query.where(named)
     elif text:
         query = query.where(orders.c.buyer.contains(text.lower(), autoescape=True))
@@ -77,7 +74,6 @@ def add(connection: Connection, order: Order) -> None:
         "is_test": order.is_test,
         "total": order.quote.total,
         "created_at": order.created_at,
-        "buyer": f"{order.buyer.name or order.recipient.name} {order.buyer.email}".lower(),
     }
     connection.execute(_INSERT, identity | _changing(order))
 
@@ -94,6 +90,7 @@ def _changing(order: Order) -> dict[str, object]:
     return {
         "status": order.status.value,
         "refunded": order.refunded,
+        "buyer": f"{order.buyer.name or order.recipient.name} {order.buyer.email}".lower(),
         "outside_id": order.outside_id,
         "document": _JSON.dump_json(order).decode(),
     }

@@ -2,54 +2,58 @@
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
-from typing import Literal
 
 from sqlalchemy import Connection
 
 from store.checkout import repository as records
 from store.db import audit, jobs
-from store.db.audit import Entry
 from store.db.database import Database
-from store.db.jobs import GiveUp, Job
-from store.errors import PaymentRefused
-from store.ids import digest
+from store.db.jobs import Job
 from store.inventory import repository as stock
 from store.inventory.model import Restocked
-from store.money import Money
 from store.orders import export, repository
+from store.orders.corrections import corrected, details_of
 from store.orders.errors import (
     BadTrackingLink,
+    EmptyParcel,
     LineOutOfRange,
     NoOrder,
     NotPaid,
+    OrderChanged,
     OrderClosed,
-    RefundOutOfRange,
 )
 from store.orders.events import (
     Canceled,
+    Details,
+    DetailsCorrected,
     Fulfilled,
     OrderEvent,
+    PaidAnotherWay,
     Quantities,
-    RefundEnded,
     RefundStarted,
     Tracking,
+    TrackingCorrected,
 )
-from store.orders.model import Order, OrderSearch, OrderStatus, Refund, RefundState
+from store.orders.model import Order, OrderSearch, OrderStatus
 from store.orders.outbox import Announcement, Outbox, job_keys
+from store.orders.refunds import Refunds, refund_id
+from store.orders.subscribers import EMAIL
 from store.payments import repository as attempts
-from store.payments.settlement import Settlement
 from store.pricing import repository as discount_uses
+from store.settings.rates import Rates
 from store.text import one_line
 
-REFUND = "refund"
 EXPORT_BATCH = 200
 
 
 @dataclass(frozen=True)
 class Orders:
+    """`seen` is the fingerprint of the order as a person was shown it, where one was."""
+
     db: Database
     clock: Callable[[], float]
-    settlement: Settlement
+    rates: Rates
+    refunds: Refunds
     outbox: Outbox
 
     async def owned_by(self, owner: str, order_id: str) -> Order:
@@ -67,9 +71,6 @@ class Orders:
     async def find(self, search: OrderSearch, most: int, after: Order | None = None) -> list[Order]:
         """Newest first. `after` is the last order of the page before."""
         return await self.db.read(repository.find, search, most, after)
-
-    async def trail(self, order: Order) -> list[Entry]:
-        return await self.db.read(audit.trail, order.reference)
 
     async def export(self, search: OrderSearch, staff: str) -> AsyncIterator[str]:
         """CSV, a batch at a time, so memory stays flat however many orders there are."""
@@ -95,45 +96,107 @@ class Orders:
         number: str = "",
         url: str = "",
         lines: Quantities | None = None,
+        *,
+        seen: str | None = None,
     ) -> Order:
         """Record one parcel. With no `lines`, it holds all that is still to send."""
-        tracking = Tracking(
-            one_line("carrier", carrier),
-            one_line("tracking_number", number),
-            one_line("tracking_url", url),
-        )
-        if tracking.url and not tracking.url.startswith(("https://", "http://")):
-            raise BadTrackingLink
+        tracking = _tracking(carrier, number, url)
 
         def write(connection: Connection) -> Order:
-            order = repository.get(connection, "reference", reference, lock=True)
+            order = _lock(connection, reference, seen)
             if not (order.can_ship or order.status is OrderStatus.UNPAID):
                 raise OrderClosed(order.reference, order.status)
-            _require_paid(order)
-            packed = _within(lines, order.unfulfilled) if lines else order.unfulfilled
+            if not order.is_paid:
+                raise NotPaid(has_failed=order.is_unpaid)
+            packed = order.unfulfilled if lines is None else _within(lines, order.unfulfilled)
+            if not packed:
+                raise EmptyParcel
             parcel_id = f"shipment_{len(order.fulfilments) + 1}"
-            return self._record(
-                connection, order, staff, Fulfilled(self.clock(), parcel_id, packed, tracking)
-            )
+            shipped = Fulfilled(self.clock(), parcel_id, packed, tracking)
+            return self.outbox.record_by(connection, order, staff, shipped)
 
         return await self.db.write(write)
 
-    async def cancel(self, reference: str, staff: str, reason: str = "") -> Order:
+    async def correct_tracking(
+        self,
+        reference: str,
+        staff: str,
+        parcel_id: str,
+        carrier: str,
+        number: str,
+        url: str,
+        *,
+        seen: str | None = None,
+    ) -> Order:
+        tracking = _tracking(carrier, number, url)
+
+        def write(connection: Connection) -> Order:
+            order = _lock(connection, reference, seen)
+            parcel = next((parcel for parcel in order.fulfilments if parcel.id == parcel_id), None)
+            if parcel is None:
+                raise OrderChanged(order.reference)
+            if parcel.tracking == tracking:
+                return order
+            event = TrackingCorrected(self.clock(), parcel_id, tracking)
+            return self.outbox.record_by(connection, order, staff, event)
+
+        return await self.db.write(write)
+
+    async def correct_details(
+        self, reference: str, staff: str, details: Details, *, seen: str | None = None
+    ) -> Order:
+        """Change the buyer, the recipient or the address. None of them follows another."""
+
+        def write(connection: Connection) -> Order:
+            before = _lock(connection, reference, seen)
+            order = corrected(before, details, self.rates)
+            now = details_of(order)
+            was = {name: text for name, text in details_of(before).items() if text != now[name]}
+            if not was:
+                return order
+            if "buyer.email" in was:
+                # A confirmation that still waits would take the order's link to a stranger.
+                for key in job_keys(order.id, len(order.events)):
+                    jobs.remove(connection, EMAIL, key)
+            event = DetailsCorrected(self.clock(), was)
+            return self.outbox.record_by(connection, order, staff, event)
+
+        return await self.db.write(write)
+
+    async def mark_paid(
+        self, reference: str, staff: str, how: str, *, seen: str | None = None
+    ) -> Order:
+        """Only once the capture has failed for good, or the buyer could pay twice."""
+        how = one_line("note", how)
+
+        def write(connection: Connection) -> Order:
+            order = _lock(connection, reference, seen)
+            if order.status is not OrderStatus.UNPAID:
+                raise OrderClosed(order.reference, order.status)
+            paid = PaidAnotherWay(self.clock(), how)
+            return self.outbox.record_by(connection, order, staff, paid)
+
+        return await self.db.write(write)
+
+    async def cancel(
+        self, reference: str, staff: str, reason: str = "", *, seen: str | None = None
+    ) -> Order:
         """Put an unshipped order's stock back and refund whatever is left of its payment."""
         reason = one_line("reason", reason)
 
         def write(connection: Connection) -> Order:
-            order = repository.get(connection, "reference", reference, lock=True)
+            order, now = _lock(connection, reference, seen), self.clock()
             if not order.can_cancel:
                 raise OrderClosed(order.reference, order.status)
-            events: list[OrderEvent] = [
-                Canceled(self.clock(), reason, _undo_sale(connection, order))
-            ]
+            events: list[OrderEvent] = [Canceled(now, reason, _undo_sale(connection, order))]
             if order.refundable and not order.is_unpaid:
-                events.append(
-                    self._start_refund(connection, order, order.refundable, "cancel", reason, {})
-                )
-            return self._record(connection, order, staff, *events)
+                name, by_hand = refund_id(order, "cancel"), order.is_paid_another_way
+                started = RefundStarted(now, name, order.refundable, {}, reason, by_hand)
+                self.refunds.queue(connection, order, started)
+                events.append(started)
+            order = self.outbox.record_by(connection, order, staff, *events)
+            self.refunds.forget_replaced(connection, order)
+            return order
 
         return await self.db.write(write)
 
@@ -145,36 +208,42 @@ class Orders:
         request_key: str,
         reason: str = "",
         lines: Quantities | None = None,
+        *,
+        is_paid_back: bool = False,
+        seen: str | None = None,
     ) -> Order:
-        """Start a refund, which a job carries out. A repeated key starts no second one."""
+        """Start a refund, or record one that staff have paid. A repeated key adds no second one."""
         reason = one_line("reason", reason)
 
         def write(connection: Connection) -> Order:
             order = repository.get(connection, "reference", reference, lock=True)
-            if any(refund.id == _refund_id(order, request_key) for refund in order.refunds):
+            name = refund_id(order, request_key)
+            if any(refund.id == name for refund in order.refunds):
                 return order
+            _require_as_seen(order, seen)
             goods = _within(lines, order.unrefunded) if lines else {}
-            started = self._start_refund(connection, order, amount, request_key, reason, goods)
-            return self._record(connection, order, staff, started, amount=amount)
+            by_hand = is_paid_back or order.is_paid_another_way
+            started = RefundStarted(self.clock(), name, amount, goods, reason, by_hand)
+            self.refunds.queue(connection, order, started)
+            order = self.outbox.record_by(connection, order, staff, started, amount=amount)
+            self.refunds.forget_replaced(connection, order)
+            if is_paid_back:
+                return self.refunds.paid_by_hand(connection, order, order.refunds[-1], staff)
+            return order
 
         return await self.db.write(write)
 
-    async def run_refund(self, job: Job) -> None:
-        order = await self.db.read(repository.get, "id", job.payload)
-        attempt = await self.db.read(attempts.get, order.attempt_id)
-        refund = next(refund for refund in order.refunds if refund.id == job.key)
-        if refund.state is not RefundState.PENDING:
-            return
-        assert attempt.provider_id is not None
-        provider = self.settlement.provider_of(attempt)
-        try:
-            await provider.refund(
-                attempt.provider_id, refund.amount, attempt.key(refund.id), job.failures
-            )
-        except PaymentRefused as error:
-            await self.db.write(self._end_refund, order.id, refund, "refund_failed")
-            raise GiveUp(f"The refund on order {order.reference} was refused: {error}") from None
-        await self.db.write(self._end_refund, order.id, refund, "refund_completed")
+    async def mark_paid_back(self, reference: str, staff: str, refund_name: str) -> Order:
+        """Staff have paid a refund that was theirs to pay."""
+
+        def write(connection: Connection) -> Order:
+            order = repository.get(connection, "reference", reference, lock=True)
+            for refund in order.refunds:
+                if refund.id == refund_name and refund.awaits_staff:
+                    return self.refunds.paid_by_hand(connection, order, refund, staff)
+            raise OrderChanged(order.reference)
+
+        return await self.db.write(write)
 
     async def seconds_until_turn(self, job: Job, announcement: Announcement) -> float:
         """How long a subscriber's job must wait, so as not to overtake an older event."""
@@ -207,53 +276,23 @@ class Orders:
             cleared += 1
         return cleared
 
-    def _start_refund(
-        self,
-        connection: Connection,
-        order: Order,
-        amount: int,
-        request_key: str,
-        reason: str,
-        lines: Quantities,
-    ) -> RefundStarted:
-        _require_paid(order)
-        if not 0 < amount <= order.refundable:
-            raise RefundOutOfRange(Money(order.refundable, order.quote.currency))
-        started = RefundStarted(self.clock(), _refund_id(order, request_key), amount, lines, reason)
-        jobs.add(connection, REFUND, started.id, started.at, order.id)
-        return started
 
-    def _end_refund(
-        self,
-        connection: Connection,
-        order_id: str,
-        pending: Refund,
-        kind: Literal["refund_completed", "refund_failed"],
-    ) -> None:
-        order = repository.get(connection, "id", order_id, lock=True)
-        if pending in order.refunds:
-            ended = RefundEnded(self.clock(), pending.id, pending.amount, kind)
-            self._record(connection, order, audit.SHOP, ended, amount=ended.amount)
-
-    def _record(
-        self,
-        connection: Connection,
-        order: Order,
-        actor: str,
-        *events: OrderEvent,
-        **detail: object,
-    ) -> Order:
-        audit.record(connection, self.clock(), actor, events[0].kind, order.reference, **detail)
-        return self.outbox.record(connection, order, *events)
+def _lock(connection: Connection, reference: str, seen: str | None) -> Order:
+    order = repository.get(connection, "reference", reference, lock=True)
+    _require_as_seen(order, seen)
+    return order
 
 
-def _refund_id(order: Order, request_key: str) -> str:
-    return f"refund_{digest(order.id, request_key)}"
+def _require_as_seen(order: Order, seen: str | None) -> None:
+    if seen not in (None, order.fingerprint):
+        raise OrderChanged(order.reference)
 
 
-def _require_paid(order: Order) -> None:
-    if not order.is_paid:
-        raise NotPaid(has_failed=order.is_unpaid)
+def _tracking(carrier: str, number: str, url: str) -> Tracking:
+    url = one_line("tracking_url", url)
+    if url and not url.startswith(("https://", "http://")):
+        raise BadTrackingLink
+    return Tracking(one_line("carrier", carrier), one_line("tracking_number", number), url)
 
 
 def _within(lines: Quantities, left: Quantities) -> Quantities:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping
 
-from store.orders.events import OrderEvent, Paid
-from store.orders.model import Order
+from store.orders.events import DetailsCorrected, OrderEvent, Paid, PaidAnotherWay
+from store.orders.model import Order, OrderStatus
 from store.settings.model import StoreSettings
 
 EMAIL = "confirmation_email"
@@ -17,7 +17,7 @@ Subscribers = Mapping[str, Callable[[Order, OrderEvent], bool]]
 def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
     def email(order: Order, event: OrderEvent) -> bool:
         # Anyone can place a test order in any name, so a public shop mails none of them.
-        return isinstance(event, Paid) and (is_local or not order.is_test)
+        return _needs_confirming(order, event) and (is_local or not order.is_test)
 
     def platform(order: Order, event: OrderEvent) -> bool:
         # A capture changes nothing in the document that a webhook carries.
@@ -27,3 +27,11 @@ def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
         return bool(settings.order_webhook) and not (order.is_test or isinstance(event, Paid))
 
     return {EMAIL: email, PLATFORM_WEBHOOK: platform, MERCHANT_WEBHOOK: merchant}
+
+
+def _needs_confirming(order: Order, event: OrderEvent) -> bool:
+    if isinstance(event, DetailsCorrected):
+        # The first one went to a wrong address, so the buyer has no link to the order.
+        stands = order.is_paid and order.status not in (OrderStatus.CANCELED, OrderStatus.REFUNDED)
+        return stands and "buyer.email" in event.was
+    return isinstance(event, Paid | PaidAnotherWay)

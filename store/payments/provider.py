@@ -8,6 +8,9 @@ from typing import Any, Protocol
 from store.checkout.model import Cause
 from store.db.jobs import TryLater
 
+# With the job table's backoff. A provider sends a refund as a new request after this many.
+FAILURES_IN_AN_HOUR = 12
+
 
 class Funds(Enum):
     UNPAID = auto()

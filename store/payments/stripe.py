@@ -11,14 +11,20 @@ import stripe
 from store.checkout.model import Cause, NotCharged
 from store.errors import PaymentRefused, SetupError
 from store.payments.errors import WrongCredential
-from store.payments.provider import Funds, Handler, Outcome, OutcomeUnknown, Payment
+from store.payments.provider import (
+    FAILURES_IN_AN_HOUR,
+    Funds,
+    Handler,
+    Outcome,
+    OutcomeUnknown,
+    Payment,
+)
 from store.settings.model import PaymentSettings
 
 log = logging.getLogger(__name__)
 
 CARD_HANDLER, GOOGLE_PAY_HANDLER = "stripe_card", "google_pay"
 TIMEOUT_SECONDS = 12
-FAILURES_IN_AN_HOUR = 12  # With the job table's backoff.
 
 # Stripe does not count these in ISO 4217 minor units, so an amount would be a hundredfold out.
 _OTHER_UNITS = ("ISK", "MGA", "UGX")

@@ -1,18 +1,20 @@
 """Payments and background work that a person should look at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from store.approvals.model import Verdict
+from store.approvals.review import WATCH
 from store.approvals.tables import tickets
 from store.db import audit, jobs
 from store.db.jobs import Job
-from store.errors import NotFound
-from store.ids import digest, reference
+from store.errors import Conflict, NotFound
+from store.ids import reference
+from store.money import Money
 from store.orders import repository as book
-from store.orders.model import OrderStatus, RefundState
-from store.orders.service import REFUND
+from store.orders.model import OrderStatus, Refund, RefundState
+from store.orders.refunds import REFUND, job_name
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
 from store.orders.tables import orders
 from store.payments import repository as attempts
@@ -32,15 +34,26 @@ class Trouble:
 
     id: str
     kind: str
-    about: str
     failures: int
     error: str
     due_at: float | None
-    refused_refund: int | None = None  # The amount. Running the job again cannot help.
+    about: str = ""  # An order's reference. Empty for what is about the whole shop.
+    is_ordered: bool = False  # Otherwise the reference has no order yet, or never will.
+    amount: Money | None = None
+    payment: State | None = None
+    refund: Refund | None = None
+
+    @property
+    def is_refused_refund(self) -> bool:
+        return bool(self.refund and self.refund.state is RefundState.FAILED)
+
+    @property
+    def can_be_retried(self) -> bool:
+        return not (self.is_refused_refund or (self.refund and self.refund.by_hand))
 
     @property
     def can_be_dismissed(self) -> bool:
-        return bool(self.refused_refund) or (self.kind in _MESSAGES and self.due_at is None)
+        return self.is_refused_refund or (self.kind in _MESSAGES and self.due_at is None)
 
 
 def payments(connection: Connection, now: float) -> list[Attempt]:
@@ -63,48 +76,57 @@ def counts(connection: Connection, now: float) -> dict[str, int]:
     return {"attention": (stuck or 0) + jobs.count_troubled(connection), "approvals": waiting or 0}
 
 
-def resolve(connection: Connection, trouble_id: str, staff: str, now: float, dismiss: bool) -> str:
-    for job in jobs.troubled(connection):
-        if _id_of(job) == trouble_id:
-            trouble = _trouble(connection, job)
-            if trouble.refused_refund or (dismiss and trouble.can_be_dismissed):
-                jobs.remove(connection, job.kind, job.key)
-                done = "dismissed"
-            else:
-                jobs.revive(connection, job.kind, job.key, now)
-                done = "retried"
-            audit.record(connection, now, staff, f"job_{done}", trouble.about, kind=job.kind)
-            return done
-    raise NotFound("That no longer needs attention.")
+def resolve(
+    connection: Connection, trouble_id: str, staff: str, now: float, dismiss: bool
+) -> Trouble:
+    """Returns the trouble as it was."""
+    job = next((job for job in jobs.troubled(connection) if job_name(job) == trouble_id), None)
+    if job is None:
+        raise NotFound("That no longer needs attention.")
+    trouble = _trouble(connection, job)
+    if not (trouble.can_be_dismissed if dismiss else trouble.can_be_retried):
+        raise Conflict("That changed while the page was open, so nothing was done.")
+    if dismiss:
+        jobs.remove(connection, job.kind, job.key)
+    elif not jobs.revive(connection, job.kind, job.key, now):
+        raise Conflict("That is being tried right now. Look again in a moment.")
+    action = "job_dismissed" if dismiss else "job_retried"
+    audit.record(connection, now, staff, action, trouble.about, kind=job.kind, job=trouble_id)
+    return trouble
 
 
 def _is_stuck(now: float) -> ColumnElement[bool]:
     attempt = attempts_table.c
-    is_canceled = exists().where(
-        orders.c.attempt_id == attempt.id, orders.c.status == OrderStatus.CANCELED.value
+    is_unpaid = exists().where(
+        orders.c.attempt_id == attempt.id, orders.c.status == OrderStatus.UNPAID.value
     )
     is_old = attempt.created_at < now - LONG_UNKNOWN_SECONDS
-    return (
-        attempt.state.in_([State.CAPTURE_FAILED.value, State.UNKNOWN.value])
-        & ((attempt.state == State.CAPTURE_FAILED.value) | is_old)
-        & ~is_canceled
+    has_failed = attempt.state == State.CAPTURE_FAILED.value
+    return attempt.state.in_([State.CAPTURE_FAILED.value, State.UNKNOWN.value]) & (
+        (has_failed & is_unpaid) | (~has_failed & is_old)
     )
-
-
-def _id_of(job: Job) -> str:
-    return digest(job.kind, job.key)
 
 
 def _trouble(connection: Connection, job: Job) -> Trouble:
-    # The key of an email or webhook begins with its order's id.
-    about, refused = reference(job.key.partition(".")[0]), None
-    if job.key == job.kind:  # It is about the whole shop.
-        about = ""
-    elif job.kind == SETTLE:
-        about = attempts.get(connection, job.key).reference
-    elif job.kind == REFUND:
+    trouble = Trouble(job_name(job), job.kind, job.failures, job.last_error or "", job.due_at)
+    if job.kind in _MESSAGES:
+        # The key of an email or webhook begins with its order's id.
+        return replace(trouble, about=reference(job.key.partition(".")[0]), is_ordered=True)
+    if job.kind in (SETTLE, WATCH):
+        attempt = attempts.get(connection, job.key)
+        quote = attempt.purchase.quote
+        return replace(
+            trouble,
+            about=attempt.reference,
+            is_ordered=attempt.state is State.ORDERED,
+            amount=Money(quote.total, quote.currency),
+            payment=attempt.state,
+        )
+    if job.kind == REFUND:
         order = book.get(connection, "id", job.payload)
-        failed = (r for r in order.refunds if r.id == job.key and r.state is RefundState.FAILED)
-        about, refused = order.reference, next((refund.amount for refund in failed), None)
-    error = job.last_error or ""
-    return Trouble(_id_of(job), job.kind, about, job.failures, error, job.due_at, refused)
+        refund = next(refund for refund in order.refunds if refund.id == job.key)
+        amount = Money(refund.owed or refund.amount, order.quote.currency)
+        return replace(
+            trouble, about=order.reference, is_ordered=True, amount=amount, refund=refund
+        )
+    return trouble

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from store.db.database import Database
+from store.orders.model import Order
 from store.payments.model import Attempt
-from store.staff import accounts, attention, figures
+from store.staff import accounts, attention, figures, history
 from store.staff.attention import Trouble
 from store.staff.figures import Figures
+from store.staff.history import Happening
 from store.staff.sessions import Sessions
 
 
@@ -46,6 +48,12 @@ class Staff:
     async def troubles(self) -> list[Trouble]:
         return await self.db.read(attention.troubles)
 
-    async def resolve(self, trouble_id: str, by: str, dismiss: bool = False) -> str:
-        """Run a job again, or dismiss a refused refund or a dead message. Returns which."""
+    async def resolve(self, trouble_id: str, by: str, dismiss: bool = False) -> Trouble:
+        """Run a job again, or dismiss a refused refund or a dead message."""
         return await self.db.write(attention.resolve, trouble_id, by, self.clock(), dismiss)
+
+    async def history(self, order: Order) -> list[Happening]:
+        return await self.db.read(history.of_order, order)
+
+    async def conversation_of(self, order: Order) -> str | None:
+        return await self.db.read(history.conversation_of, order)

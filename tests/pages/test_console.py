@@ -110,7 +110,7 @@ async def test_a_stock_count_is_checked_saved_and_audited(staffed):
     store = await staffed()
 
     async def counts(typed):
-        return await submits(store, "/staff/stock?q=teapot", "[name=count]", count=typed)
+        return await submits(store, "/staff/stock?q=teapot", ".counting", **{"count.pot": typed})
 
     assert "whole number" in text_of(await counts("-3"), "#refusal")
     await counts("12")
@@ -203,7 +203,7 @@ async def test_stuck_payments_and_failed_refunds_need_attention(staffed, stripe)
     next(iter(stripe.intents.values()))["amount_received"] = 0
     await store.shop.orders.refund(paid, "sam", 500, "key")
     await store.after()
-    assert f"Failed refunds Order What is wrong Amount Action {paid}" in await attention()
+    assert f"{paid} The provider refused a refund" in await attention()
     await submits(store, "/staff/attention", "[name=id]")
 
     async def lapse(operation, moment):

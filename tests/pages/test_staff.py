@@ -57,11 +57,11 @@ async def test_staff_ship_and_refund_and_the_shopper_sees_it(open_a_shop, page):
     for typed, key in (("UPS", "Tab"), ("1Z999", "Tab"), ("https://ups.example/1Z999", "Enter")):
         await page.keyboard.type(typed)
         await page.keyboard.press(key)
-    await expect(page.get_by_role("status")).to_have_text("Marked as shipped.")
+    await expect(page.get_by_role("status")).to_have_text(f"Order {order['label']} is shipped.")
     await page.get_by_text("Refund", exact=True).click()
     await page.get_by_label("Amount").fill("5.00")
     await button(page, "Refund this amount").click()
-    await expect(page.locator(".history")).to_contain_text("Refund started: $5.00")
+    await expect(page.locator(".history")).to_contain_text("Refund of $5.00 started")
     await expect(page.locator(".history")).to_contain_text("staff:sam")
     faults += await accessibility_faults(page)
     for name in ("Overview", "Approvals", "Stock", "Conversations"):

@@ -12,6 +12,7 @@ from sqlalchemy import event, insert
 from protocol.http import outbound
 from store.db import jobs
 from store.db.tables import jobs as table
+from store.errors import Conflict
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK
 from tests.support import stripe_fake
 from tests.support.servers import eventually, serving
@@ -107,8 +108,9 @@ class TestOnBothDatabases:
         capture, bounce, *_ = await staff.troubles()
         assert (capture.kind, capture.about) == ("settle", reference)
         assert (await staff.queue_lengths())["attention"] == 301
-        assert await staff.resolve(bounce.id, "sam", dismiss=True) == "dismissed"
-        assert await staff.resolve(capture.id, "sam", dismiss=True) == "retried"
+        await staff.resolve(bounce.id, "sam", dismiss=True)
+        with pytest.raises(Conflict):
+            await staff.resolve(capture.id, "sam", dismiss=True)
         assert (await staff.queue_lengths())["attention"] == 300
 
     async def test_a_revoked_key_needs_attention_until_it_works(

@@ -136,7 +136,8 @@ async def fields_on(store, link, *names):
 
 async def staff_send(store, path, **typed):
     """Send a form from a page of the console, and return what was sent."""
-    form = await fields_on(store, path, "csrf") | {"nonce": uuid4().hex} | typed
+    shown = ("csrf", "seen") if "/orders/" in path else ("csrf",)
+    form = await fields_on(store, path, *shown) | {"nonce": uuid4().hex} | typed
     response = await store.http.post(path, data=form)
     assert response.status_code == 303, response.text
     return form

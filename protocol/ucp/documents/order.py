@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from language.orders import trial_notice, unpaid_notice
+from language.orders import event_title, paid_another_way_notice, trial_notice, unpaid_notice
 from language.say import Language
 from protocol import Json
 from protocol.ucp.capabilities import ORDER
@@ -18,7 +18,7 @@ from protocol.ucp.documents.shapes import (
     UcpMessage,
 )
 from protocol.ucp.terms import Terms
-from store.orders.events import Canceled, Fulfilled, Quantities
+from store.orders.events import Canceled, Fulfilled, Quantities, TrackingCorrected
 from store.orders.model import Order, Refund
 from store.pricing.model import QuotedLine
 
@@ -39,7 +39,7 @@ def order_document(order: Order, terms: Terms) -> OrderDocument:
         ],
         "fulfillment": {
             "expectations": [] if order.cancellation else _expectations(order),
-            "events": [_shipped(fulfilment) for fulfilment in order.fulfilments],
+            "events": list(_parcel_events(order, terms.say)),
         },
         "adjustments": [_refund(refund, terms) for refund in order.refunds],
         "totals": totals(order.quote, terms),
@@ -54,6 +54,8 @@ def order_document(order: Order, terms: Terms) -> OrderDocument:
 def _messages(order: Order, say: Language) -> Iterator[UcpMessage]:
     if order.is_unpaid:
         yield {"type": "warning", "code": "payment_failed", "content": unpaid_notice(say)}
+    if order.is_paid_another_way:
+        yield {"type": "info", "code": "paid_another_way", "content": paid_another_way_notice(say)}
     if order.is_test:
         yield {"type": "info", "code": "test_order", "content": trial_notice(say)}
 
@@ -87,19 +89,31 @@ def _expectations(order: Order) -> list[Json]:
     return expectations
 
 
-def _shipped(fulfilment: Fulfilled) -> Json:
-    tracking = {
-        "carrier": fulfilment.tracking.carrier,
-        "tracking_number": fulfilment.tracking.number,
-        "tracking_url": quote(fulfilment.tracking.url, safe="%/:?#@!$&'()*+,;="),
+def _parcel_events(order: Order, say: Language) -> Iterator[Json]:
+    """UCP's log is append-only, so a correction is a further event about the same lines."""
+    lines = {parcel.id: _quantities(parcel.lines) for parcel in order.fulfilments}
+    for number, event in enumerate(order.events):
+        if isinstance(event, Fulfilled):
+            yield {"id": event.id, "type": "shipped", "line_items": lines[event.id]} | _tracked(
+                event
+            )
+        elif isinstance(event, TrackingCorrected):
+            yield {
+                "id": f"{event.parcel_id}_correction_{number}",
+                "type": event.kind,
+                "line_items": lines[event.parcel_id],
+                "description": event_title(event, order, say),
+            } | _tracked(event)
+
+
+def _tracked(event: Fulfilled | TrackingCorrected) -> Json:
+    facts = {
+        "occurred_at": timestamp(event.at),
+        "carrier": event.tracking.carrier,
+        "tracking_number": event.tracking.number,
+        "tracking_url": quote(event.tracking.url, safe="%/:?#@!$&'()*+,;="),
     }
-    return {
-        "id": fulfilment.id,
-        "type": "shipped",
-        "occurred_at": timestamp(fulfilment.at),
-        "line_items": _quantities(fulfilment.lines),
-        **{name: text for name, text in tracking.items() if text},
-    }
+    return {name: text for name, text in facts.items() if text}
 
 
 def _refund(refund: Refund, terms: Terms) -> Adjustment:

@@ -3,7 +3,7 @@
 from starlette.routing import Route
 
 from server.pages.rendering import Pages
-from server.pages.staff import approvals, conversations, orders, queues, shop
+from server.pages.staff import approvals, attention, conversations, orders, overview, stock
 from server.pages.staff.console import SIGN_OUT, Console, no_such_page
 from server.pages.staff.signing_in import sign_in_routes, sign_out
 
@@ -12,16 +12,16 @@ def staff_routes(pages: Pages) -> list[Route]:
     route = Console(pages).route
     return [
         *sign_in_routes(pages),
-        route("/staff", shop.overview),
-        route(SIGN_OUT, shop.overview, sign_out),
+        route("/staff", overview.figures),
+        route(SIGN_OUT, overview.figures, sign_out),
         route("/staff/orders", orders.listing),
         route("/staff/orders.csv", orders.export),
         route("/staff/orders/{reference}", orders.detail, orders.change),
         route("/staff/approvals", approvals.queue, approvals.decide),
         route("/staff/approvals/not-approved", approvals.not_approved),
         route("/staff/approvals/{reference}", approvals.detail),
-        route("/staff/attention", queues.needing_attention, queues.resolve),
-        route("/staff/stock", shop.stock_page, shop.count_stock),
+        route("/staff/attention", attention.listing, attention.resolve),
+        route("/staff/stock", stock.listing, stock.count),
         route("/staff/conversations", conversations.listing),
         route("/staff/conversations/{id}", conversations.detail),
         route("/staff/{unknown:path}", no_such_page),

@@ -18,6 +18,7 @@ from store.staff import accounts
 
 COOKIE = "staff_session"
 SIGN_IN, SIGN_OUT = "/staff/sign-in", "/staff/sign-out"
+MOST_FIELDS = 10_000  # A form has a field for each line of an order, or two for each variant.
 OUT_OF_DATE = "That form is out of date or came from another site. Nothing was changed."
 
 
@@ -47,9 +48,11 @@ class Visit:
         counts = await self.shop.staff.queue_lengths()
         return self.pages.render(template, self.error, None, visit=self, counts=counts, **context)
 
-    def done(self, what: str, **query: str) -> Response:
+    def done(self, what: str, **query: str | list[str]) -> Response:
         """Back to the page, which reads the outcome from the records. A reload repeats nothing."""
-        return see_other(f"{self.request.url.path}?{urlencode({'done': what, **query})}")
+        return see_other(
+            f"{self.request.url.path}?{urlencode({'done': what, **query}, doseq=True)}"
+        )
 
 
 View = Callable[[Visit], Awaitable[Response]]
@@ -66,7 +69,7 @@ class Console:
             name = await self._sessions.name_of(request.cookies.get(COOKIE, ""))
             if name is None:
                 return _to_sign_in(request)
-            visit = Visit(self._pages, request, name, await read_form(request))
+            visit = Visit(self._pages, request, name, await read_form(request, MOST_FIELDS))
             if not (change and request.method == "POST"):
                 return await _shown(show, visit)
             if not hmac.compare_digest(visit.form["csrf"].encode(), visit.csrf.encode()):

@@ -2,15 +2,29 @@
 
 from starlette.responses import Response, StreamingResponse
 
-from server.pages.forms import amount
+from language.addresses import address_fields
+from language.say import ENGLISH
+from language.staff import action_notice, history_entry, order_warning
+from server.pages.forms import Form, amount, whole_number
 from server.pages.rendering import PRIVATE
 from server.pages.staff.console import Visit
 from store.approvals.model import Verdict
 from store.errors import InvalidInput
-from store.orders.model import OrderSearch
+from store.orders.corrections import details_of
+from store.orders.events import Quantities
+from store.orders.model import Order, OrderSearch
 from store.text import one_line
 
 PAGE_SIZE = 25
+
+_EVENT_KINDS = {
+    "ship": "order_shipped",
+    "tracking": "tracking_corrected",
+    "details": "details_corrected",
+    "paid": "paid_another_way",
+    "cancel": "order_canceled",
+    "paid_back": "refund_completed",
+}
 
 
 async def listing(visit: Visit) -> Response:
@@ -37,30 +51,69 @@ async def export(visit: Visit) -> Response:
 async def detail(visit: Visit) -> Response:
     shop = visit.shop
     order = await shop.orders.by_reference(visit.request.path_params["reference"])
+    history = await shop.staff.history(order)
     return await visit.render(
         "staff/order.html",
         order=order,
         attempt=await shop.payments.attempt(order.attempt_id),
-        trail=await shop.orders.trail(order),
+        history=[(happening, *history_entry(happening, order)) for happening in history],
+        conversation=await shop.staff.conversation_of(order),
+        banner=action_notice(order, visit.form["done"]),
+        warning=order_warning(order),
+        details=details_of(order),
+        address_fields=address_fields(order.delivery.address.address_country, ENGLISH),
     )
 
 
 async def change(visit: Visit) -> Response:
     orders, form = visit.shop.orders, visit.form
     order = await orders.by_reference(visit.request.path_params["reference"])
+    name, staff, seen = order.reference, visit.actor, form["seen"]
+    tracking = form["carrier"], form["number"], form["url"]
     match form["do"]:
         case "ship":
-            tracking = form["carrier"], form["number"], form["url"]
-            await orders.ship(order.reference, visit.actor, *tracking)
+            # Enter in the first field sends the form, so an empty number may only be unfinished.
+            if not (form["number"].strip() or form["url"].strip() or form["untracked"]):
+                raise InvalidInput("Give the tracking number, or tick that this parcel has none.")
+            after = await orders.ship(name, staff, *tracking, _packed(order, form), seen=seen)
+        case "tracking":
+            after = await orders.correct_tracking(name, staff, form["of"], *tracking, seen=seen)
+        case "details":
+            given = {field: form[field] for field in details_of(order) if field in form}
+            after = await orders.correct_details(name, staff, given, seen=seen)
+        case "paid":
+            if not form["how"].strip():
+                raise InvalidInput("Say how it was paid.")
+            after = await orders.mark_paid(name, staff, form["how"], seen=seen)
         case "cancel":
-            await orders.cancel(order.reference, visit.actor, form["reason"])
+            after = await orders.cancel(name, staff, form["reason"], seen=seen)
         case "refund":
             minor = amount(form["amount"], order.quote.currency)
-            key = f"{form['nonce']}:{minor}"
-            await orders.refund(order.reference, visit.actor, minor, key, form["reason"])
+            key, is_paid_back = f"{form['nonce']}:{minor}", bool(form["paid_back"])
+            await orders.refund(
+                name, staff, minor, key, form["reason"], is_paid_back=is_paid_back, seen=seen
+            )
+            return visit.done("refund_started")
+        case "paid_back":
+            after = await orders.mark_paid_back(name, staff, form["of"])
         case _:
             raise InvalidInput("The form did not say what to do. Reload the page.")
-    return visit.done(form["do"])
+    if len(after.events) == len(order.events):
+        raise InvalidInput(f"That is what order {name} already says. Nothing was changed.")
+    return visit.done(_EVENT_KINDS[form["do"]])
+
+
+def _packed(order: Order, form: Form) -> Quantities | None:
+    """None, for everything, if the form offered no choice."""
+    packed = {}
+    offered = [line for line in order.quote.lines if f"send.{line.id}" in form]
+    for line in offered:
+        quantity = whole_number(f"The quantity of {line.title}", form[f"send.{line.id}"] or "0")
+        if quantity > (left := order.unfulfilled.get(line.id, 0)):
+            raise InvalidInput(f"{line.title}: at most {left} can still be sent.")
+        if quantity:
+            packed[line.id] = quantity
+    return packed if offered else None
 
 
 def _search(visit: Visit) -> OrderSearch:

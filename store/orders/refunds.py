@@ -1,0 +1,100 @@
+"""Starting a refund, and the job that carries it out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from store.db import audit, jobs
+from store.db.database import Database
+from store.db.jobs import GiveUp, Job
+from store.errors import PaymentRefused
+from store.ids import digest
+from store.money import Money
+from store.orders import repository
+from store.orders.errors import NotPaid, RefundOutOfRange
+from store.orders.events import RefundEnded, RefundStarted
+from store.orders.model import Order, Refund, RefundState
+from store.orders.outbox import Outbox
+from store.payments import repository as attempts
+from store.payments.provider import FAILURES_IN_AN_HOUR
+from store.payments.settlement import Settlement
+
+REFUND = "refund"
+
+
+def refund_id(order: Order, request_key: str) -> str:
+    return f"refund_{digest(order.id, request_key)}"
+
+
+@dataclass(frozen=True)
+class Refunds:
+    """Where there is a `connection`, the caller holds the order's lock."""
+
+    db: Database
+    settlement: Settlement
+    outbox: Outbox
+
+    def queue(self, connection: Connection, order: Order, started: RefundStarted) -> None:
+        if not order.is_paid:
+            raise NotPaid(has_failed=order.is_unpaid)
+        if not 0 < started.amount <= order.refundable:
+            raise RefundOutOfRange(Money(order.refundable, order.quote.currency))
+        jobs.add(connection, REFUND, started.id, started.at, order.id)
+
+    def forget_replaced(self, connection: Connection, order: Order) -> None:
+        """A failed refund that a later one replaces must stop asking staff to pay it."""
+        for refund in order.refunds:
+            if refund.state is RefundState.FAILED and not refund.owed:
+                jobs.remove(connection, REFUND, refund.id)
+
+    def paid_by_hand(
+        self, connection: Connection, order: Order, refund: Refund, staff: str
+    ) -> Order:
+        jobs.remove(connection, REFUND, refund.id)
+        ended = RefundEnded(self.outbox.clock(), refund.id, refund.amount, "refund_completed")
+        return self.outbox.record_by(connection, order, staff, ended, amount=refund.amount)
+
+    async def run_job(self, job: Job) -> None:
+        order = await self.db.read(repository.get, "id", job.payload)
+        refund = next(refund for refund in order.refunds if refund.id == job.key)
+        if refund.state is not RefundState.PENDING:
+            return
+        if refund.by_hand:
+            raise GiveUp(f"Order {order.reference} was paid another way, so staff must refund it.")
+        attempt = await self.db.read(attempts.get, order.attempt_id)
+        assert attempt.provider_id is not None
+        provider = self.settlement.provider_of(attempt)
+        # A provider replays a stored error for an hour, which staff who press Retry need not wait.
+        retries = await self.db.read(_retries_by_staff, order, job)
+        failures = job.failures + retries * FAILURES_IN_AN_HOUR
+        try:
+            await provider.refund(
+                attempt.provider_id, refund.amount, attempt.key(refund.id), failures
+            )
+        except PaymentRefused as error:
+            await self.db.write(self._end, order.id, refund, "refund_failed")
+            raise GiveUp(f"The refund on order {order.reference} was refused: {error}") from None
+        await self.db.write(self._end, order.id, refund, "refund_completed")
+
+    def _end(
+        self,
+        connection: Connection,
+        order_id: str,
+        pending: Refund,
+        kind: Literal["refund_completed", "refund_failed"],
+    ) -> None:
+        order = repository.get(connection, "id", order_id, lock=True)
+        if pending in order.refunds:
+            ended = RefundEnded(self.outbox.clock(), pending.id, pending.amount, kind)
+            self.outbox.record_by(connection, order, audit.SHOP, ended, amount=ended.amount)
+
+
+def job_name(job: Job) -> str:
+    """For staff and the audit trail. A job's key can be a shopper's key."""
+    return digest(job.kind, job.key)
+
+
+def _retries_by_staff(connection: Connection, order: Order, job: Job) -> int:
+    trail = audit.trail(connection, order.reference)
+    return sum(e.action == "job_retried" and e.detail.get("job") == job_name(job) for e in trail)
