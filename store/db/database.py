@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from sqlite3 import Connection as SqliteConnection
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, MetaData, create_engine, event, make_url, select
 from sqlalchemy.exc import ArgumentError, OperationalError
 
+from store.db.watchdog import Watchdog
 from store.errors import DatabaseUnavailable, SetupError
 
 P = ParamSpec("P")
@@ -19,6 +20,21 @@ metadata = MetaData(naming_convention={"ix": "%(table_name)s_by_%(column_0_N_nam
 
 THREADS = 6
 LOCK_WAIT_SECONDS = 10
+
+# A machine that dies in a transaction must not keep its rows, or other workers, waiting. These are
+# set for each transaction, since a pooler such as PgBouncer keeps no session.
+_TIMEOUTS = (
+    f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s';"
+    " SET LOCAL idle_in_transaction_session_timeout = '30s'"
+)
+# These find a dead peer even in an import or a migration, which may take any time.
+_TCP = {
+    "connect_timeout": LOCK_WAIT_SECONDS,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+}
 
 
 class Database:
@@ -34,6 +50,7 @@ class Database:
         self._readers = ThreadPoolExecutor(THREADS, "db")
         # SQLite takes one writer at a time: a queue is fairer and cheaper than its busy loop.
         self._writers = ThreadPoolExecutor(THREADS if self.is_postgres else 1, "db-write")
+        self._watchdog = Watchdog() if self.is_postgres else None
 
     async def read(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -41,7 +58,7 @@ class Database:
         """Each statement sees the latest commit; two statements may see different ones."""
 
         def run() -> T:
-            with self._reading.connect() as connection:
+            with self._reading.connect() as connection, self._watched(connection):
                 return work(connection, *args, **kwargs)
 
         return await _on_thread(self._readers, run)
@@ -52,7 +69,7 @@ class Database:
         """Commit durably if `work` returns; roll back if it raises."""
 
         def run() -> T:
-            with self.transaction() as connection:
+            with self.engine.connect() as connection, self._watched(connection), _begun(connection):
                 return work(connection, *args, **kwargs)
 
         return await _on_thread(self._writers, run)
@@ -60,10 +77,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A write transaction for code that is already off the event loop."""
-        with self.engine.begin() as connection:
-            if not self.is_postgres:
-                # Take the write lock first: upgrading a read later fails instead of waiting.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+        with self.engine.connect() as connection, _begun(connection):
             yield connection
 
     async def ping(self) -> None:
@@ -73,6 +87,19 @@ class Database:
         self._writers.shutdown()
         self._readers.shutdown()
         self.engine.dispose()
+        if self._watchdog:
+            self._watchdog.close()
+
+    def _watched(self, connection: Connection) -> AbstractContextManager[None]:
+        return self._watchdog.watching(connection) if self._watchdog else nullcontext()
+
+
+@contextmanager
+def _begun(connection: Connection) -> Iterator[None]:
+    with connection.begin():
+        # SQLite takes the write lock first: upgrading a read later fails instead of waiting.
+        connection.exec_driver_sql(_TIMEOUTS if is_postgres(connection) else "BEGIN IMMEDIATE")
+        yield
 
 
 def is_postgres(conn: Connection) -> bool:
@@ -92,6 +119,8 @@ def _parse(url: str) -> URL:
     except (ArgumentError, ValueError):
         address = None
     if address and address.get_backend_name() in ("postgres", "postgresql"):
+        if "@" in (address.host or ""):
+            raise SetupError("database_url: write a password's @ as %40, or set PGPASSWORD.")
         return address.set(drivername="postgresql+psycopg")
     if (
         address
@@ -103,28 +132,19 @@ def _parse(url: str) -> URL:
 
 
 def _postgres(address: URL) -> Engine:
+    tcp = {name: value for name, value in _TCP.items() if name not in address.query}
     try:
-        engine = create_engine(
+        return create_engine(
             address,
             pool_size=2 * THREADS,
             max_overflow=4,
             pool_use_lifo=True,
             hide_parameters=True,
-            connect_args={"connect_timeout": LOCK_WAIT_SECONDS},
+            # A prepared statement belongs to a session too.
+            connect_args={**tcp, "prepare_threshold": None},
         )
     except ModuleNotFoundError:
         raise SetupError('PostgreSQL needs an extra: pip install ".[postgres]"') from None
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        # A machine that dies in a transaction must not keep its rows, or other workers, waiting.
-        connection.execute(
-            f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s';"
-            " SET idle_in_transaction_session_timeout = '30s'"
-        )
-        connection.commit()
-
-    return engine
 
 
 def _sqlite(address: URL) -> Engine:

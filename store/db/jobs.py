@@ -193,9 +193,10 @@ class Worker:
         return {kind: AT_ONCE - taken[kind] for kind in self.handlers if taken[kind] < AT_ONCE}
 
     async def _start_due(self) -> int:
-        free = self._free_slots()
+        if not (free := self._free_slots()):
+            return 0
         # A read comes first, so that an idle worker never takes the write lock.
-        if not (due := free and await self._db.read(_kinds_due, free, self._clock())):
+        if not (due := await self._db.read(_kinds_due, free, self._clock())):
             return 0
         claimed = await self._db.write(self._claim, {kind: free[kind] for kind in due})
         for job in claimed:
