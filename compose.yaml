@@ -5,7 +5,10 @@ services:
     command: ["serve", "--host", "0.0.0.0", "--workers", "2"]
     env_file: .env
     environment:
-      SHOPKEEPER_DATABASE_URL: postgresql://shop:${POSTGRES_PASSWORD:?Set it in .env}@db/shop
+      SHOPKEEPER_DATABASE_URL: postgresql://shop@db/shop
+      # Apart from the URL, so that it may hold any character.
+      PGPASSWORD: ${POSTGRES_PASSWORD:?Set it in .env}
+      PORT: 10999
       # The port is published on loopback only, so every request comes through your proxy,
       # which Docker's own network then forwards.
       FORWARDED_ALLOW_IPS: 172.16.0.0/12,192.168.0.0/16
@@ -15,6 +18,7 @@ services:
         source: ./shop.toml
         target: /data/shop.toml
         read_only: true
+      - ./policies:/data/policies:ro
     depends_on:
       db:
         condition: service_healthy

@@ -33,7 +33,7 @@ def main() -> None:
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535)] = DEFAULT_PORT,
+    port: Annotated[int, typer.Option(min=0, max=65535, envvar="PORT")] = DEFAULT_PORT,
     workers: Annotated[int, typer.Option(min=1, help="Processes to run.")] = 1,
     catalog: Annotated[Path | None, typer.Option(help="Import this file first.")] = None,
 ) -> None:
