@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
+from functools import partial
 
 from google.adk.agents import LlmAgent, RunConfig
 from google.adk.agents.run_config import StreamingMode
@@ -27,7 +28,7 @@ from constants import ADK_TURN_STATE
 from executor.reply import Reply
 from protocol.http.limits import RateLimit
 from store.checkout.model import Status
-from store.conversations.model import FinishedTurn
+from store.conversations.model import FinishedTurn, OpenTurn
 from store.shop import Shop
 
 Observer = Callable[[Event], Awaitable[None]]
@@ -35,7 +36,7 @@ Observer = Callable[[Event], Awaitable[None]]
 
 class Turns:
     def __init__(self, shop: Shop, app: App, limits: AgentLimits, model_calls: RateLimit) -> None:
-        self._shop, self._model_calls = shop, model_calls
+        self._shop, self._limits, self._model_calls = shop, limits, model_calls
         self._daily_calls = limits.calls_a_day(shop.is_local)
         assert isinstance(app.root_agent, LlmAgent)
         self.actions = [
@@ -54,19 +55,21 @@ class Turns:
         assert message.turn is not None
         uses_model = not message.actions
         budget = self._daily_calls if uses_model else None
+        guest = None if budget is None or message.caller.platform else message.caller.client
         async with self._shop.conversations.open(
-            message.turn, counts_calls=budget is not None
+            message.turn, counts_calls=budget is not None, guest=guest
         ) as opened:
             if opened.replay:
                 return Reply.load(opened.replay)
             if uses_model:
                 self._model_calls.take(message.caller)
-            meter = Meter(allowed=None if budget is None else max(0, budget - opened.calls_today))
+            meter = Meter(
+                allowed=None if budget is None else self._calls_left(budget, opened),
+                admit=partial(self._model_calls.admits, message.caller),
+            )
             turn = Turn(message, Audience(self._shop, message.terms), meter)
             with self._sessions.lend(message.turn.conversation_id, opened.state) as session:
                 reply = await self._run(turn, session, observer)
-            if uses_model:
-                self._model_calls.charge(message.caller, meter.calls - 1)
             assert turn.ends.remembered is not None
             calls = list(turn.steps.for_the_record(events_of_turn(session)))
             opened.finished = FinishedTurn(
@@ -77,6 +80,12 @@ class Turns:
     async def aclose(self) -> None:
         """Lets plugins and toolsets flush what they hold."""
         await self._runner.close()
+
+    def _calls_left(self, budget: int, opened: OpenTurn) -> int:
+        left = budget - opened.calls_today
+        if opened.guests_calls_today is not None:
+            left = min(left, self._limits.a_guests_calls_a_day(budget) - opened.guests_calls_today)
+        return max(0, left)
 
     async def _run(self, turn: Turn, session: Session, observer: Observer | None) -> Reply:
         current_meter.set(turn.meter)

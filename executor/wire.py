@@ -19,7 +19,12 @@ from agent.turn.message import json_object
 from constants import UCP_EXTENSION_URIS, UCP_PAYMENT_DATA_KEY, UCP_PAYMENT_KEY
 from executor.call import Call
 from executor.reply import PACKED
+from protocol.errors import ProtocolError
 from protocol.http.callers import Callers
+from protocol.http.limits import check_json
+
+# Less than other routes take, since the SDK copies each value into protobuf and back, in Python.
+MAX_BYTES, MAX_VALUES = 128 * 1024, 2000
 
 _PAYMENT_KEYS = (UCP_PAYMENT_KEY, UCP_PAYMENT_DATA_KEY)
 _EXTENSION_HEADERS = ("a2a-extensions", "x-a2a-extensions")
@@ -35,6 +40,9 @@ class Wire:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, state = Headers(scope=scope), scope["state"]
         self._callers.admit(state["caller"])
+        if len(state["body"]) > MAX_BYTES:
+            raise ProtocolError("request_too_large", "An A2A request can be at most 128 KiB.")
+        check_json(state["body"], MAX_VALUES)
         if state["body"] and "json" not in headers.get("content-type", "json").lower():
             await _not_json(is_json_rpc=scope["path"] == "/")(scope, receive, send)
             return

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, select
 from store.approvals.tables import tickets
 from store.checkout.model import Status
 from store.checkout.tables import carts, checkouts
-from store.conversations.tables import a2a_tasks, conversations, turns
+from store.conversations.tables import a2a_tasks, conversations, day_of, guest_usage, turns
 from store.db import idempotency
 from store.db.database import Database
 from store.db.jobs import Job
@@ -35,6 +35,7 @@ class Housekeeping:
         while await self.db.write(_forget_replies, kept_since):
             pass
         await self.db.write(_forget_carts, before)
+        await self.db.write(_forget_guests, self.clock())
         return EVERY_SECONDS
 
 
@@ -46,6 +47,10 @@ def _forget_conversations(connection: Connection, before: float) -> int:
     connection.execute(delete(turns).where(turns.c.conversation_id.in_(ids)))
     connection.execute(delete(conversations).where(conversations.c.id.in_(ids)))
     return len(ids)
+
+
+def _forget_guests(connection: Connection, now: float) -> None:
+    connection.execute(delete(guest_usage).where(guest_usage.c.day < day_of(now)))
 
 
 def _forget_tasks(connection: Connection, before: float) -> int:

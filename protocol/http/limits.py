@@ -1,9 +1,8 @@
-"""Limits on how often a caller may ask, and on how deeply its JSON may nest."""
+"""Limits on how often a caller may ask, and on how intricate its JSON may be."""
 
-import re
 from collections import OrderedDict
 from collections.abc import Callable
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -15,17 +14,36 @@ if TYPE_CHECKING:
 MAX_DEPTH = 24
 TRACKED_CALLERS = 50_000
 
-_ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
+def check_json(json: bytes, most_values: int) -> None:
+    """Counts marks outside strings, so that no parser has to do the work to find out."""
+    if _values(json) > most_values and _values(_outside_strings(json)) > most_values:
+        raise ProtocolError("request_too_large", f"JSON can hold at most {most_values:,} values.")
+    if is_too_deep(json):
+        raise ProtocolError("invalid_request", f"JSON can nest at most {MAX_DEPTH} deep.")
+
+
 def is_too_deep(json: bytes) -> bool:
-    """Counts brackets outside strings, so that no parser has to recurse to find out."""
-    if json.count(b"[") + json.count(b"{") <= MAX_DEPTH:
+    if _openings(json) <= MAX_DEPTH:
         return False
-    outside_strings = b"".join(_ESCAPE.sub(b"", json).split(b'"')[::2])
-    steps = (1 if byte in b"[{" else -1 for byte in outside_strings.translate(None, _NOT_BRACKETS))
-    return any(depth > MAX_DEPTH for depth in accumulate(steps))
+    brackets = _outside_strings(json).translate(None, _NOT_BRACKETS)
+    depths = accumulate(1 if byte in b"[{" else -1 for byte in brackets)
+    return any(depth > MAX_DEPTH for depth in takewhile(lambda depth: depth >= 0, depths))
+
+
+def _outside_strings(json: bytes) -> bytes:
+    unescaped = json.replace(rb"\\", b"").replace(rb"\"", b"")
+    return b"".join(unescaped.split(b'"')[::2])
+
+
+def _values(json: bytes) -> int:
+    return json.count(b",") + _openings(json)
+
+
+def _openings(json: bytes) -> int:
+    return json.count(b"[") + json.count(b"{")
 
 
 class RateLimit:
@@ -37,11 +55,20 @@ class RateLimit:
 
     def take(self, caller: "Caller") -> None:
         """Take one, or refuse."""
-        if (wait := self.charge(caller, 1)) > 0:
-            self.charge(caller, -1)
+        if wait := self._take_or_wait(caller):
             raise ProtocolError(
                 "rate_limited", f"Too many {self._what}. Try again in {ceil(wait)} s.", ceil(wait)
             )
+
+    def admits(self, caller: "Caller") -> bool:
+        """Take one if there is one."""
+        return not self._take_or_wait(caller)
+
+    def _take_or_wait(self, caller: "Caller") -> float:
+        if (wait := self.charge(caller, 1)) <= 0:
+            return 0
+        self.charge(caller, -1)
+        return wait
 
     def charge(self, caller: "Caller", count: int) -> float:
         """Returns the seconds until the caller is out of debt."""

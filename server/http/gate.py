@@ -13,14 +13,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from constants import UCP_AGENT_HEADER
 from protocol.errors import ProtocolError
 from protocol.http.callers import Caller, Callers
-from protocol.http.limits import MAX_DEPTH, is_too_deep
 from protocol.http.outbound import is_loopback
 from protocol.http.signatures import SignedRequest
 from protocol.ucp.discovery import MCP_PATH
 from protocol.ucp.negotiation import Negotiator, profile_url
+from server.http.bodies import Bodies
 from server.ucp.tool_arguments import named_profile
-
-MAX_BODY_BYTES = 1024 * 1024
 
 # Probes, pictures and scripts are cheap, and a page asks for many at once.
 _UNCOUNTED = ("/healthz", "/readyz", "/images/", "/static/")
@@ -39,17 +37,18 @@ class Gate:
 
     def __init__(self, app: ASGIApp, site: Site, callers: Callers, negotiator: Negotiator) -> None:
         self._app, self._site, self._callers, self._negotiator = app, site, callers, negotiator
+        self._bodies = Bodies()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        headers, state = Headers(scope=scope), scope.setdefault("state", {})
         try:
-            headers, state = Headers(scope=scope), scope.setdefault("state", {})
             if self._site.is_local:
                 self._require_loopback(headers)
             state["caller"] = self._caller(scope, headers)
-            body = state["body"] = await _read_body(headers, receive)
+            body = state["body"] = await self._body(scope, headers, receive)
             if "signature-input" in headers and not scope["path"].startswith(_UNCOUNTED):
                 state["caller"] = await self._signed_caller(scope, headers, state["caller"], body)
             unread = [body]
@@ -61,7 +60,14 @@ class Gate:
         except ProtocolError as error:
             is_mcp = scope["path"] == MCP_PATH
             response = _mcp_refusal(error, scope) if is_mcp else refusal(error)
+            if "body" not in state and _has_body(headers):
+                response.headers["Connection"] = "close"  # Which frees what has arrived of it.
             await response(scope, receive, send)
+
+    async def _body(self, scope: Scope, headers: Headers, receive: Receive) -> bytes:
+        if scope["path"].startswith(_UNCOUNTED) and _has_body(headers):
+            raise ProtocolError("request_too_large", "This address takes no body.")
+        return await self._bodies.read(headers, receive, scope["state"]["caller"])
 
     def _caller(self, scope: Scope, headers: Headers) -> Caller:
         base_url = self._site.base_url or f"{scope['scheme']}://{_host(headers)}"
@@ -116,6 +122,10 @@ def refusal(error: ProtocolError) -> JSONResponse:
     return JSONResponse(error.body, error.http_status, error.headers)
 
 
+def _has_body(headers: Headers) -> bool:
+    return headers.get("content-length", "0") != "0" or "transfer-encoding" in headers
+
+
 def _mcp_refusal(error: ProtocolError, scope: Scope) -> JSONResponse:
     request = _json_rpc(scope["state"].get("body", b""))
     request_id = request.get("id") if isinstance(request, dict) else None
@@ -142,21 +152,3 @@ def _host(headers: Headers) -> str:
     if not re.fullmatch(r"[\w.:\[\]-]{1,260}", host, re.ASCII):
         raise ProtocolError("invalid_request", "The Host header is malformed.")
     return host
-
-
-async def _read_body(headers: Headers, receive: Receive) -> bytes:
-    too_large = "A request's body can be at most 1 MiB."
-    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-        raise ProtocolError("request_too_large", too_large)
-    body, has_more = bytearray(), True
-    while has_more:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise ProtocolError("invalid_request", "The request ended early.")
-        body += message.get("body", b"")
-        has_more = message.get("more_body", False)
-        if len(body) > MAX_BODY_BYTES:
-            raise ProtocolError("request_too_large", too_large)
-    if is_too_deep(whole := bytes(body)):
-        raise ProtocolError("invalid_request", f"JSON can nest at most {MAX_DEPTH} deep.")
-    return whole

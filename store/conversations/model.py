@@ -57,6 +57,7 @@ class OpenTurn:
 
     replay: str | None = None
     state: dict[str, Any] = field(default_factory=dict)
+    guests_calls_today: int | None = None
     calls_today: int = 0
     finished: FinishedTurn | None = None
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, insert, select, text, update
 
 from store.conversations.errors import MessageIdReused, NoConversation
 from store.conversations.model import Exchange, FinishedTurn, ToolCall, TurnKey, Usage
-from store.conversations.tables import conversations, day_of, model_usage, turns
+from store.conversations.tables import conversations, day_of, guest_usage, model_usage, turns
 from store.errors import NotFound
 
 MOST_TURNS = 200
@@ -35,6 +35,13 @@ _COUNT_USAGE = text(
     " ON CONFLICT (day) DO UPDATE SET calls = model_usage.calls + :calls,"
     " input_tokens = model_usage.input_tokens + :input_tokens,"
     " output_tokens = model_usage.output_tokens + :output_tokens"
+)
+_GUESTS_CALLS = select(guest_usage.c.calls).where(
+    guest_usage.c.day == bindparam("day"), guest_usage.c.guest == bindparam("guest")
+)
+_COUNT_GUESTS_CALLS = text(
+    "INSERT INTO guest_usage VALUES (:day, :guest, :calls)"
+    " ON CONFLICT (day, guest) DO UPDATE SET calls = guest_usage.calls + :calls"
 )
 _TOOL_CALLS = TypeAdapter(list[ToolCall])
 
@@ -91,6 +98,14 @@ def add_turn(connection: Connection, turn: TurnKey, finished: FinishedTurn, now:
 def usage(connection: Connection, now: float) -> Usage:
     """So far on this UTC day."""
     return Usage(*connection.execute(_USAGE, {"day": day_of(now)}).first() or ())
+
+
+def guests_calls(connection: Connection, guest: str, now: float) -> int:
+    return connection.scalar(_GUESTS_CALLS, {"day": day_of(now), "guest": guest}) or 0
+
+
+def count_guests_calls(connection: Connection, guest: str, calls: int, now: float) -> None:
+    connection.execute(_COUNT_GUESTS_CALLS, {"day": day_of(now), "guest": guest, "calls": calls})
 
 
 def exchanges(connection: Connection, conversation_id: str) -> list[Exchange]:

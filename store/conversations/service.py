@@ -38,11 +38,16 @@ class Conversations:
         self._queues: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def open(self, turn: TurnKey, *, counts_calls: bool) -> AsyncIterator[OpenTurn]:
-        """Hold the conversation. The turn is committed only on a clean exit."""
+    async def open(
+        self, turn: TurnKey, *, counts_calls: bool, guest: str | None = None
+    ) -> AsyncIterator[OpenTurn]:
+        """Hold the conversation. The turn is committed only on a clean exit.
+
+        A `guest` has its own count of the day's model calls.
+        """
         lease = new_id("lease")
         async with self._queues.setdefault((turn.owner, turn.conversation_id), asyncio.Lock()):
-            opened = await self._wait_for_lease(turn, lease, counts_calls)
+            opened = await self._wait_for_lease(turn, lease, counts_calls, guest)
             if opened.replay:
                 yield opened
                 return
@@ -54,7 +59,7 @@ class Conversations:
             try:
                 yield opened
                 assert opened.finished is not None
-                await self._db.write(self._commit, turn, lease, opened.finished)
+                await self._db.write(self._commit, turn, lease, opened.finished, guest)
             except Exception:
                 await self._try_to_write(lambda db: repository.release(db, turn, lease))
                 raise
@@ -80,9 +85,11 @@ class Conversations:
         except Exception:
             log.exception("Could not update a conversation's lease")
 
-    async def _wait_for_lease(self, turn: TurnKey, lease: str, counts_calls: bool) -> OpenTurn:
+    async def _wait_for_lease(
+        self, turn: TurnKey, lease: str, counts_calls: bool, guest: str | None
+    ) -> OpenTurn:
         waited, pause = 0.0, 0.01
-        while not (opened := await self._db.write(self._claim, turn, lease, counts_calls)):
+        while not (opened := await self._db.write(self._claim, turn, lease, counts_calls, guest)):
             if waited > PATIENCE_SECONDS:
                 raise Busy
             await asyncio.sleep(pause)
@@ -90,7 +97,12 @@ class Conversations:
         return opened
 
     def _claim(
-        self, connection: Connection, turn: TurnKey, lease: str, counts_calls: bool
+        self,
+        connection: Connection,
+        turn: TurnKey,
+        lease: str,
+        counts_calls: bool,
+        guest: str | None,
     ) -> OpenTurn | None:
         now = self._clock()
         state = repository.claim(connection, turn, lease, now, now + LEASE_SECONDS)
@@ -100,16 +112,25 @@ class Conversations:
         if state is None:
             return None
         return OpenTurn(
-            state=state, calls_today=repository.usage(connection, now).calls if counts_calls else 0
+            state=state,
+            calls_today=repository.usage(connection, now).calls if counts_calls else 0,
+            guests_calls_today=repository.guests_calls(connection, guest, now) if guest else None,
         )
 
     def _commit(
-        self, connection: Connection, turn: TurnKey, lease: str, finished: FinishedTurn
+        self,
+        connection: Connection,
+        turn: TurnKey,
+        lease: str,
+        finished: FinishedTurn,
+        guest: str | None,
     ) -> None:
         now, state = self._clock(), json.dumps(finished.state)
         if not repository.release(connection, turn, lease, state=state, updated_at=now):
             raise Busy
         repository.add_turn(connection, turn, finished, now)
+        if guest and finished.usage.calls:
+            repository.count_guests_calls(connection, guest, finished.usage.calls, now)
         subject = reference(turn.conversation_id)
         for call in finished.tool_calls:
             audit.record(

@@ -42,6 +42,14 @@ model_usage = Table(
     Column("output_tokens", BigInteger, nullable=False),
 )
 
+guest_usage = Table(
+    "guest_usage",
+    metadata,
+    Column("day", Integer, primary_key=True, autoincrement=False),
+    Column("guest", Text, primary_key=True),  # A hash of its address, forgotten after the day.
+    Column("calls", Integer, nullable=False),
+)
+
 a2a_tasks = Table(
     "a2a_tasks",
     metadata,

@@ -76,7 +76,7 @@ async def test_parallel_calls_make_one_checkout_in_the_order_asked(ada, model):
     assert (await ada.says("three cookies and a teapot")).items == {"oat": 3, "pot": 1}
 
 
-@pytest.mark.parametrize("ending", [[None], [failure(400)], [failure(500)] * 3, [HANG] * 3])
+@pytest.mark.parametrize("ending", [[None] * 3, [failure(400)], [failure(500)] * 3, [HANG] * 3])
 async def test_a_model_that_fails_after_a_tool_leaves_a_true_reply(open_a_shop, model, ending):
     ada = (await open_a_shop(model, agent=QUICK)).shopper()
     model.will(call("add_to_checkout", product_id="oat"), *ending)

@@ -174,7 +174,7 @@ async def test_the_checker_uses_the_price_of_the_moment(store, ada, model, tmp_p
     assert statuses(reply)[-1] == "unmet"
 
 
-@pytest.mark.parametrize("trouble", [["nonsense"], [failure(400)], [goals(), None]])
+@pytest.mark.parametrize("trouble", [["nonsense"] * 3, [failure(400)], [goals(), failure(400)]])
 async def test_a_planner_whose_model_fails_says_so(ada, model, trouble):
     model.will(PLAN, *trouble, "I planned it perfectly.")
 

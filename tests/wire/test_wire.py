@@ -134,6 +134,9 @@ async def test_input_past_a_limit_is_refused_and_changes_nothing(store, ada):
     deep = json.loads('{"a":' * 40 + "1" + "}" * 40)
     cases = {
         "at most 1 MiB": [{"text": "x" * 1_100_000}],
+        "at most 128 KiB": [{"text": json.dumps({"x": [0] * 100_000})}],
+        "at most 20,000 values": [{"data": {"x": [0] * 500_000}}],
+        "at most 2,000 values": [{"text": "hi", "metadata": {"x": [[]] * 1500}}],
         "at most 8000 characters": [{"text": "x" * 8001}],
         "at most 32 parts": [action("add_to_checkout", product_id="oat")] * 33,
         "at most 24 deep": [{"data": deep}],

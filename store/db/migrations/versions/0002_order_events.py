@@ -42,6 +42,12 @@ def upgrade() -> None:
     op.drop_index("jobs_by_due_at", "jobs")
     op.create_index("jobs_by_kind_due_at", "jobs", ["kind", "due_at"])
     op.create_index("jobs_by_failures", "jobs", ["failures"])
+    op.create_table(
+        "guest_usage",
+        Column("day", Integer, primary_key=True, autoincrement=False),
+        Column("guest", Text, primary_key=True),
+        Column("calls", Integer, nullable=False),
+    )
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"], unique=True)
     op.add_column("stock", Column("ceiling", Integer))
