@@ -42,8 +42,7 @@ def read_message(message: Message, call: Call, tools: Collection[str]) -> Incomi
 
     owner = call.caller.owner
     context_id = message.context_id = _context_id(message, call)
-    # Strong ids are one space for all callers, so that a stranger's is refused, not started anew.
-    conversation_id = digest(context_id) if is_strong(context_id) else digest(owner, context_id)
+    conversation_id = conversation_key(context_id, owner)
     scope = owner if is_strong(message.message_id) else conversation_id
     said = [(action.tool, _canonical(action.arguments)) for action in actions]
     paid = payment and _canonical(payment.get_secret_value())
@@ -56,6 +55,11 @@ def read_message(message: Message, call: Call, tools: Collection[str]) -> Incomi
     )
     terms = Terms(call.caller.base_url)
     return Incoming(call.caller, terms, text, actions, payment, bool(call.extensions), turn)
+
+
+def conversation_key(context_id: str, owner: str) -> str:
+    """Strong ids are one space for all callers, so that a stranger's is refused, not begun anew."""
+    return digest(context_id) if is_strong(context_id) else digest(owner, context_id)
 
 
 def _context_id(message: Message, call: Call) -> str:

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from sqlalchemy import Connection
 
-from store.conversations import repository, search
+from store.conversations import repository, search, transcript
 from store.conversations.errors import Busy
 from store.conversations.model import (
     Exchange,
@@ -20,6 +20,7 @@ from store.conversations.model import (
     TurnKey,
     Usage,
 )
+from store.conversations.transcript import Transcript
 from store.db import audit
 from store.db.database import Database
 from store.ids import new_id, reference
@@ -74,6 +75,9 @@ class Conversations:
 
     async def shopper(self, conversation_id: str) -> Shopper:
         return (await self._db.read(search.shoppers, [conversation_id]))[conversation_id]
+
+    async def transcript(self, conversation_id: str, owner: str) -> Transcript:
+        return await self._db.read(transcript.read, conversation_id, owner, self._clock())
 
     async def exchanges(self, conversation_id: str) -> list[Exchange]:
         return await self._db.read(repository.exchanges, conversation_id)
