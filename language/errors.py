@@ -43,6 +43,8 @@ def _basket(error: ShopError, say: Language) -> str | None:
             return say("The shop sells nothing with the id {id}.", id=variant_id)
         case catalog.NoLongerSold(title):
             return say("{title} is no longer sold. Remove it.", title=title)
+        case checkout.NoTaxRate(title):
+            return say("{title} cannot be sold just now. Remove it.", title=title)
         case basket.BadQuantity(least, most):
             return say(
                 "The quantity must be a whole number from {least} to {most}.",
@@ -70,6 +72,11 @@ def _basket(error: ShopError, say: Language) -> str | None:
             return say("The code {code} has expired.", code=code)
         case CodeRefused(code, CodeFault.USED_UP):
             return say("The code {code} has been used up.", code=code)
+        case CodeRefused(code, CodeFault.NOT_COMBINED):
+            return say(
+                "The code {code} cannot be combined with another. Remove that one to use it.",
+                code=code,
+            )
         case CodeRefused(code):
             return say("The code {code} is not a valid code.", code=code)
     return None
@@ -122,6 +129,8 @@ def _details(error: ShopError, say: Language) -> str | None:
 
 def _payment(error: ShopError, say: Language) -> str | None:
     match error:
+        case NotCharged(Cause.SENT_BEFORE as cause):
+            return _cause(cause, say)
         case NotCharged(cause, note):
             return sentences(_cause(cause, say), say("Nothing was charged."), note)
         case QuoteChanged():
@@ -146,6 +155,8 @@ def _payment(error: ShopError, say: Language) -> str | None:
             )
         case payments.TooMuchHeld(most):
             return say("A guest can have at most {most} items in unfinished payments.", most=most)
+        case payments.TooManyTries():
+            return say("Too many payments have failed. Nothing was charged. Try again in an hour.")
         case payments.NothingToWithdraw():
             return say("No payment is waiting, so there is nothing to withdraw.")
     return None
@@ -175,6 +186,8 @@ def _order(error: ShopError, say: Language) -> str | None:
             return say("The payment could not be captured, so this order is unpaid.")
         case orders.NotPaid():
             return say("The payment has not been captured yet. Try again in a minute.")
+        case orders.RefundTooFine(Money(amount, currency)):
+            return say("A refund must be a multiple of {step}.", step=say.money(amount, currency))
         case orders.RefundOutOfRange(Money(amount, currency)):
             return say(
                 "A refund must be more than zero and at most the {left} left.",
@@ -223,6 +236,11 @@ def _cause(cause: Cause, say: Language) -> str:
         ),
         Cause.AMOUNT_TOO_LARGE: say(
             "The total is above the largest amount that can be charged to a card."
+        ),
+        Cause.SOLD_OUT: say("An item sold out while the payment was waiting."),
+        Cause.DISCOUNT_USED_UP: say("A discount was used up while the payment was waiting."),
+        Cause.SENT_BEFORE: say(
+            "This checkout may have been paid already, so it was not charged again. Ask the shop."
         ),
         Cause.WITHDRAWN: say("The order was withdrawn."),
         Cause.APPROVAL_REJECTED: say("The shop did not approve this order."),

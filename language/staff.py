@@ -9,7 +9,7 @@ from store.approvals.model import Ticket, Verdict
 from store.orders import events
 from store.orders.model import Order, OrderStatus, Refund, RefundState
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
-from store.payments.model import TAKING_PAYMENTS, State
+from store.payments.model import PAYMENT_TO_CHECK, TAKING_PAYMENTS, State
 from store.staff.attention import Trouble
 from store.staff.history import Audited, Happening
 
@@ -42,6 +42,7 @@ _PAYMENT_TROUBLES = {
     State.IN_REVIEW: ("The approval system is not answering", "The order waits until it expires."),
 }
 _JOB_TROUBLES = {
+    PAYMENT_TO_CHECK: "The provider had a payment that the shop had no record of",
     EMAIL: "The confirmation email was not delivered",
     PLATFORM_WEBHOOK: "The shopper's platform has not heard of a change",
     MERCHANT_WEBHOOK: "Your own system has not heard of a change",

@@ -12,7 +12,7 @@ from store.approvals.external import ExternalDecider
 from store.approvals.review import WATCH, ApprovalReview
 from store.approvals.service import Approvals
 from store.approvals.watcher import Watcher
-from store.catalog.repository import catalog_currency
+from store.catalog.repository import catalog_currency, tax_classes
 from store.catalog.search.finder import CatalogSearch
 from store.catalog.service import Catalog
 from store.checkout.carts import Carts
@@ -35,7 +35,7 @@ from store.orders.service import Orders
 from store.orders.subscribers import subscribers
 from store.payments.ledger import Ledger
 from store.payments.model import SETTLE, TAKING_PAYMENTS
-from store.payments.provider import Provider
+from store.payments.provider import Provider, smallest_step
 from store.payments.sandbox import Sandbox
 from store.payments.service import Payments
 from store.payments.settlement import Settlement
@@ -102,6 +102,8 @@ def open_shop(
             import_catalog(db, demo.FOLDER / "catalog.csv", currency="USD")
         currency = _currency(settings, db)
         rates = _rates(settings, currency, demo_shop, borrowed)
+        if not (demo_shop or _is_trial(settings, is_local)):
+            rates = _with_every_tax_named(rates, db)
         provider = provider or (Sandbox() if demo_shop else _provider(settings, currency))
     except BaseException:
         db.close()
@@ -135,7 +137,9 @@ def open_shop(
         inventory=Inventory(db, clock),
         checkouts=checkouts,
         platforms=PlatformCheckouts(checkouts, Carts(checkouts)),
-        payments=Payments(checkouts, settlement, settings.guest_held_units),
+        payments=Payments(
+            checkouts, settlement, settings.guest_held_units, settings.guest_failed_payments
+        ),
         orders=orders,
         approvals=approvals,
         conversations=Conversations(db, clock),
@@ -147,10 +151,23 @@ def open_shop(
     )
 
 
+def _is_trial(settings: StoreSettings, is_local: bool) -> bool:
+    return is_local and settings.payment.provider in (None, "sandbox")
+
+
+def _with_every_tax_named(rates: Rates, db: Database) -> Rates:
+    if not rates.tax.rates:
+        return rates
+    with db.engine.connect() as connection:
+        if gaps := rates.tax_gaps(tax_classes(connection)):
+            raise SetupError(gaps)
+    return rates.model_copy(update={"needs_named_tax": True})
+
+
 def _check_complete(settings: StoreSettings, is_local: bool) -> tuple[str, ...]:
     """Returns the settings to borrow from the demo, which only a local trial may do."""
     unset = tuple(name for name in ("shipping", "tax") if getattr(settings, name) is None)
-    if is_local and settings.payment.provider in (None, "sandbox"):
+    if _is_trial(settings, is_local):
         return unset
     missing = list(unset)
     if settings.payment.provider is None:
@@ -211,8 +228,9 @@ def _rates(
     if borrowed:
         lent = demo.rates(currency)
         values |= {name: getattr(lent, name) for name in borrowed}
+    step = smallest_step(settings.payment.provider, currency)
     try:
-        rates = Rates.model_validate(values)
+        rates = Rates.model_validate(values | {"total_step": step})
     except ValidationError as error:
         raise SetupError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
     for key, amount in (*rates.amounts(), ("approval.over", settings.approval.over or Decimal(0))):

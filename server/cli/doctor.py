@@ -73,6 +73,10 @@ async def _rates(settings: Settings, shop: Shop) -> str:
     """Settings that are valid, but unlikely to be what was meant."""
     rates, classes = shop.checkouts.rates, await shop.catalog.tax_classes()
     doubts = []
+    if not (shop.is_demo or "tax" in shop.borrowed):
+        # Shipping borrowed from the demo says nothing about where this shop sells.
+        own = rates.model_copy(update={"shipping": settings.shipping or ()})
+        doubts += filter(None, [own.tax_gaps(classes)])
     for rate in rates.tax.rates:
         if 0 < rate.percent < 1:
             doubts.append(f"Tax for {rate.place} is {rate.percent}%; for 19%, write percent = 19.")

@@ -17,7 +17,7 @@ from store.errors import Conflict, InvalidInput, NotFound
 from store.orders import repository as orders
 from store.orders.model import Order
 from store.payments import ledger
-from store.payments.model import Attempt, State
+from store.payments.model import OPEN, Attempt, State
 from store.payments.settlement import Settlement
 
 _EXPIRY = Decision(Verdict.EXPIRED, audit.SHOP)
@@ -47,7 +47,7 @@ class Approvals:
         raise NotFound(f"No order {reference} has needed approval.")
 
     async def order_of(self, ticket: Ticket) -> Order | None:
-        if ticket.status is not Verdict.APPROVED:
+        if ticket.attempt.state in (*OPEN, State.CLOSED):
             return None
         return await self.db.read(orders.get, "id", ticket.attempt.order_id)
 
@@ -115,8 +115,18 @@ class Approvals:
             return attempt, None
         if books.clock() >= ticket.expires_at:
             decision = _EXPIRY
+        is_approved = decision.verdict is Verdict.APPROVED
+        short = ledger.shortage(connection, attempt) if is_approved else None
+        if short and not self.external:
+            raise Conflict(
+                f"There is no longer enough stock for order {ticket.reference}."
+                " Correct the count, ask for changes or reject it."
+            )
         self.review.close(connection, attempt, decision)
-        if decision.verdict is Verdict.APPROVED:
+        if short:
+            attempt = replace(attempt, ending=NotCharged(short))
+            return books.start_void(connection, record, attempt), decision
+        if is_approved:
             return books.place_order(connection, record, attempt), decision
         reopens = decision.verdict is Verdict.CHANGES_REQUESTED
         # A reason for rejecting may be a suspicion of fraud, which stays with staff.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from store.addresses import Address
 from store.checkout.model import Status
-from store.errors import InvalidInput, Missing, NotFound, ShopError
+from store.errors import InvalidInput, ItemUnavailable, Missing, NotFound, ShopError
 
 
 @dataclass
@@ -65,3 +65,8 @@ class ShippingOptionGone(Missing):
     about = "shipping"
 
     option_id: str
+
+
+@dataclass
+class NoTaxRate(ItemUnavailable):
+    title: str

@@ -43,6 +43,9 @@ class Cause(StrEnum):
     UNUSABLE_CREDENTIAL = "unusable_credential"
     AMOUNT_TOO_SMALL = "amount_too_small"
     AMOUNT_TOO_LARGE = "amount_too_large"
+    SOLD_OUT = "sold_out"  # While the payment was waiting.
+    DISCOUNT_USED_UP = "discount_used_up"
+    SENT_BEFORE = "sent_before"  # The provider knows a payment for it that the shop does not.
     WITHDRAWN = "withdrawn"
     APPROVAL_REJECTED = "approval_rejected"
     APPROVAL_CHANGES_REQUESTED = "approval_changes_requested"

@@ -7,12 +7,14 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
+from store.catalog.errors import UnknownItem
 from store.checkout.carts import Carts
 from store.checkout.model import Access, Checkout, Status
 from store.checkout.service import Change, Checkouts
 from store.db import idempotency
 from store.db.idempotency import Key, KeyReused
 from store.errors import ShopError
+from store.inventory.errors import OutOfStock
 
 Document = Mapping[str, Any]
 Work = Callable[[Connection], Checkout]
@@ -32,13 +34,22 @@ class PlatformCheckouts:
     carts: Carts
 
     async def create(self, access: Access, change: Change, answer: Answer) -> Document:
-        return await self._once(answer, lambda db: self.checkouts.open(db, access, change))
+        def open_if_anything_is_on_sale(connection: Connection) -> Checkout:
+            checkout = self.checkouts.open(connection, access, change)
+            gone = [problem for problem in checkout.problems if _is_gone(problem)]
+            if gone and len(gone) == len(checkout.basket.lines):
+                first = gone[0].at("")  # There is no checkout for a path to point into.
+                raise first
+            return checkout
+
+        return await self._once(answer, open_if_anything_is_on_sale)
 
     async def create_from_cart(self, access: Access, answer: Answer) -> Document:
         return await self._once(answer, lambda db: self.carts.check_out(db, access))
 
     async def update(self, access: Access, change: Change, answer: Answer) -> Document:
         return await self._change(
+            access,
             answer,
             lambda db: self.checkouts.overwrite(db, access, change),
             lambda db: self.checkouts.current(db, access),
@@ -72,6 +83,7 @@ class PlatformCheckouts:
 
     async def update_cart(self, access: Access, change: Change, answer: Answer) -> Document:
         return await self._change(
+            access,
             answer,
             lambda db: self.carts.update(db, access, change),
             lambda db: self.carts.get(db, access),
@@ -80,14 +92,19 @@ class PlatformCheckouts:
     async def cancel_cart(self, access: Access, answer: Answer) -> Document:
         return await self._once(answer, lambda db: self.carts.cancel(db, access))
 
-    async def _change(self, answer: Answer, change: Work, read: Work) -> Document:
+    async def _change(self, access: Access, answer: Answer, change: Work, read: Work) -> Document:
         try:
             return await self._once(answer, change)
         except KeyReused:
             raise
         except ShopError as error:
             refusal = error
-        return await self._once(answer, lambda db: read(db).refusing(refusal))
+
+        def refuse(connection: Connection) -> Checkout:
+            self.checkouts.unconfirm(connection, access)
+            return read(connection).refusing(refusal)
+
+        return await self._once(answer, refuse)
 
     async def _once(self, answer: Answer, work: Work) -> Document:
         """The change and its stored answer commit together, or not at all."""
@@ -105,6 +122,12 @@ class PlatformCheckouts:
         stored = answer.key and idempotency.claim(connection, answer.key, self.checkouts.clock())
         document: Document | None = orjson.loads(stored) if stored else None
         return document
+
+
+def _is_gone(problem: ShopError) -> bool:
+    return isinstance(problem, UnknownItem) or (
+        isinstance(problem, OutOfStock) and not problem.available
+    )
 
 
 def _remember(connection: Connection, answer: Answer, document: Document) -> None:

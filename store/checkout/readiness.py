@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from store.addresses import Address, address_faults, country_code, is_email, region_fault
-from store.basket import Basket
+from store.basket import Basket, Line, with_codes
 from store.catalog.errors import NoLongerSold, UnknownItem
 from store.catalog.model import Variant
 from store.checkout.errors import (
     DetailInvalid,
     DetailMissing,
     EmptyBasket,
+    NoTaxRate,
     NotServed,
     ShippingOptionGone,
     TooHeavy,
@@ -22,23 +23,44 @@ from store.pricing.model import Quote
 from store.settings.rates import Rates
 
 
-def admit(before: Basket, after: Basket, variants: Mapping[str, Variant]) -> Basket:
+def admit(before: Basket, after: Basket, variants: Mapping[str, Variant]) -> None:
     """Refuse an edit that asks for more than there is. Asking for less is always allowed."""
-    had, lines = before.quantities, []
+    had = before.quantities
     for line in after.lines:
-        variant = variants.get(line.variant_id)
         if line.quantity > had.get(line.variant_id, 0):
-            if variant is None:
+            if (variant := variants.get(line.variant_id)) is None:
                 raise UnknownItem(line.variant_id)
             if variant.available is not None and line.quantity > variant.available:
                 raise OutOfStock(variant.title, variant.available)
-        is_stale = variant and (line.title, line.price) != (variant.title, variant.price)
-        lines.append(
-            replace(line, title=variant.title, price=variant.price)
-            if variant and is_stale
-            else line
+
+
+def as_on_sale(basket: Basket, variants: Mapping[str, Variant]) -> Basket:
+    """With today's titles and prices. A line that was never on sale has its id for a title."""
+
+    def updated(line: Line) -> Line:
+        variant = variants.get(line.variant_id)
+        seen = (
+            (variant.title, variant.price)
+            if variant
+            else (line.title or line.variant_id, line.price)
         )
-    return replace(after, lines=tuple(lines))
+        return (
+            line
+            if seen == (line.title, line.price)
+            else replace(line, title=seen[0], price=seen[1])
+        )
+
+    return replace(basket, lines=tuple(map(updated, basket.lines)))
+
+
+def despite_bad_codes(before: Basket, after: Basket, quote: Quote, rates: Rates) -> Basket:
+    """New codes that are all refused do not push out real ones."""
+    had, wanted = ({code.casefold() for code in basket.codes} for basket in (before, after))
+    refused = {warning.typed.casefold() for warning in quote.warnings}
+    dropped = (had - wanted) & {discount.key for discount in rates.discounts if discount.code}
+    if not (dropped and wanted - had and wanted - had <= refused):
+        return after
+    return with_codes(after, [*(c for c in before.codes if c.casefold() in dropped), *after.codes])
 
 
 def admit_shipping(before: Basket, after: Basket, quote: Quote) -> None:
@@ -55,9 +77,12 @@ def problems(
     for index, line in enumerate(basket.lines):
         variant = variants.get(line.variant_id)
         if variant is None:
-            yield NoLongerSold(line.title).at(f"lines[{index}]")
+            gone = NoLongerSold(line.title) if line.price else UnknownItem(line.variant_id)
+            yield gone.at(f"lines[{index}]")
         elif variant.available is not None and line.quantity > variant.available:
             yield OutOfStock(variant.title, variant.available).at(f"lines[{index}]")
+        elif rates.needs_named_tax and not rates.tax.names_class(variant.tax_class):
+            yield NoTaxRate(variant.title).at(f"lines[{index}]")
     if not basket.buyer.email:
         yield DetailMissing("email")
     elif not is_email(basket.buyer.email):
@@ -93,6 +118,8 @@ def _tax_place_problems(address: Address, rates: Rates) -> Iterator[ShopError]:
     country = address.address_country
     if not rates.tax.places(address) or (country and not country_code(country)):
         yield _field_problem(address, "address_country", "invalid" if country else "required")
+    elif country and rates.needs_named_tax and not rates.tax.names_country(country):
+        yield NotServed(address)
     elif rates.differ_by_region(country, ships=False) and (fault := region_fault(address)):
         yield _field_problem(address, "address_region", fault)
 

@@ -119,6 +119,12 @@ class Checkouts:
         records.save(connection, record)
         return checkout
 
+    def unconfirm(self, connection: Connection, access: Access) -> None:
+        """After a refused update, the checkout is not what the platform wants, so it cannot pay."""
+        record = records.get(connection, access, lock=True)
+        if record.status.is_open and "id" in record.shown:
+            records.save(connection, replace(record, shown={**record.shown, "id": ""}))
+
     def view(self, connection: Connection, record: Record, access: Access) -> Checkout:
         if record.frozen:
             return frozen_view(record)
@@ -147,6 +153,9 @@ class Checkouts:
         if request_key:
             record = replace(record, edits=(*record.edits, request_key)[-REMEMBERED_EDITS:])
         record, checkout = self._apply(connection, record, access, change)
+        kept = readiness.despite_bad_codes(before, checkout.basket, checkout.quote, self.rates)
+        if kept is not checkout.basket:
+            record, checkout = self._apply(connection, record, access, lambda _: kept)
         readiness.admit_shipping(before, checkout.basket, checkout.quote)
         if is_new:
             records.add(connection, record, self.clock())
@@ -159,7 +168,10 @@ class Checkouts:
     ) -> tuple[Record, Checkout]:
         wanted = change(record.basket)
         variants = self._variants(connection, wanted)
-        basket = readiness.admit(record.basket, wanted, variants)
+        # A platform sends its whole checkout, and learns line by line what cannot be had.
+        if access.by != "id":
+            readiness.admit(record.basket, wanted, variants)
+        basket = readiness.as_on_sale(wanted, variants)
         quote = self._quote(connection, basket, variants)
         record = replace(
             record,

@@ -38,6 +38,11 @@ class RefundOutOfRange(InvalidInput):
 
 
 @dataclass
+class RefundTooFine(InvalidInput):
+    step: Money
+
+
+@dataclass
 class LineOutOfRange(InvalidInput):
     line_id: str
     left: int

@@ -12,12 +12,12 @@ from store.errors import PaymentRefused
 from store.ids import digest
 from store.money import Money
 from store.orders import repository
-from store.orders.errors import NotPaid, RefundOutOfRange
+from store.orders.errors import NotPaid, RefundOutOfRange, RefundTooFine
 from store.orders.events import RefundEnded, RefundStarted
 from store.orders.model import Order, Refund, RefundState
 from store.orders.outbox import Outbox
 from store.payments import repository as attempts
-from store.payments.provider import FAILURES_IN_AN_HOUR
+from store.payments.provider import FAILURES_IN_AN_HOUR, smallest_step
 from store.payments.settlement import Settlement
 
 REFUND = "refund"
@@ -40,6 +40,13 @@ class Refunds:
             raise NotPaid(has_failed=order.is_unpaid)
         if not 0 < started.amount <= order.refundable:
             raise RefundOutOfRange(Money(order.refundable, order.quote.currency))
+        provider, currency = (
+            attempts.get(connection, order.attempt_id).provider,
+            order.quote.currency,
+        )
+        step = smallest_step(provider, currency)
+        if started.amount % step and started.amount != order.refundable:
+            raise RefundTooFine(Money(step, currency))
         jobs.add(connection, REFUND, started.id, started.at, order.id)
 
     def forget_replaced(self, connection: Connection, order: Order) -> None:

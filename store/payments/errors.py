@@ -30,3 +30,8 @@ class TooMuchHeld(LimitExceeded):
 @dataclass
 class NothingToWithdraw(Missing):
     pass
+
+
+@dataclass
+class TooManyTries(LimitExceeded):
+    pass

@@ -11,12 +11,13 @@ from typing import Protocol
 from sqlalchemy import Connection
 
 from store.checkout import repository as records
-from store.checkout.model import NotCharged, OrderKeys, Record, Status
+from store.checkout.model import Cause, NotCharged, OrderKeys, Record, Status
 from store.checkout.service import LIFETIME_SECONDS
 from store.db import audit, jobs
 from store.inventory import repository as stock
 from store.payments import repository as attempts
 from store.payments.model import (
+    PAYMENT_TO_CHECK,
     RECHECK_SECONDS,
     SETTLE,
     TAKEOVER_SECONDS,
@@ -26,6 +27,9 @@ from store.payments.model import (
     State,
 )
 from store.pricing import repository as discount_uses
+
+_FOUND_CAPTURED = "Its order is now recorded. Check whether it was already sent or refunded."
+_SENT_BEFORE = "A retry at another total was not charged. Look the reference up at the provider."
 
 
 class OrderBook(Protocol):
@@ -77,6 +81,8 @@ class Ledger:
         record, attempt = lock(connection, attempt)
         if attempt.state not in UNDECIDED or attempt.state is state:
             return attempt
+        if state is State.CHALLENGED and not attempt.holds_through_challenge:
+            attempt = _let_go(connection, attempt)
         status = Status.CHALLENGED if state is State.CHALLENGED else Status.PAYING
         jobs.reschedule(connection, SETTLE, attempt.id, self.clock() + RECHECK_SECONDS)
         return self._move(connection, replace(record, status=status), replace(attempt, state=state))
@@ -85,6 +91,9 @@ class Ledger:
         record, attempt = lock(connection, attempt)
         if attempt.state not in UNDECIDED:
             return attempt
+        if cause := shortage(connection, attempt):
+            return self.start_void(connection, record, replace(attempt, ending=NotCharged(cause)))
+        attempt = _hold_again(connection, attempt)
         if self.review.open_if_needed(connection, attempt):
             jobs.remove(connection, SETTLE, attempt.id)
             waiting = replace(record, status=Status.IN_REVIEW)
@@ -92,11 +101,31 @@ class Ledger:
         return self.place_order(connection, record, attempt)
 
     def place_order(self, connection: Connection, record: Record, attempt: Attempt) -> Attempt:
-        """The caller holds the lock."""
+        """The caller holds the lock, and has asked about any `shortage`."""
         stock.sell(connection, attempt.reserved)
         keys = self.orders.place(connection, attempt, record.owner)
         done = replace(record, status=Status.COMPLETED, order=keys)
         return self._move(connection, done, replace(attempt, state=State.ORDERED, client=None))
+
+    def found_captured(self, connection: Connection, attempt: Attempt) -> Attempt:
+        """The money was taken with no order on record: after a restore, or by hand.
+
+        The goods may have been sent, so the order is recorded, and any refund is left to staff.
+        """
+        record, attempt = lock(connection, attempt)
+        if attempt.state not in (*UNDECIDED, State.VOIDING):
+            return attempt
+        attempt = replace(_hold_again(connection, attempt), ending=None, cancels_checkout=False)
+        attempt = self.place_order(connection, record, attempt)
+        jobs.report(connection, PAYMENT_TO_CHECK, attempt.order_id, _FOUND_CAPTURED)
+        return self.capture_ended(connection, attempt, State.CAPTURED)
+
+    def sent_before(self, connection: Connection, attempt: Attempt) -> Attempt:
+        """The checkout may have been paid at another total, so it must not be paid again."""
+        _, attempt = lock(connection, attempt)
+        attempts.save(connection, replace(attempt, cancels_checkout=True))
+        jobs.report(connection, PAYMENT_TO_CHECK, attempt.order_id, _SENT_BEFORE)
+        return self.closed(connection, attempt, NotCharged(Cause.SENT_BEFORE))
 
     def capture_ended(self, connection: Connection, attempt: Attempt, state: State) -> Attempt:
         _, attempt = lock(connection, attempt)
@@ -126,12 +155,9 @@ class Ledger:
         record, attempt = lock(connection, attempt)
         if attempt.state not in (State.AUTHORIZING, State.VOIDING):
             return attempt
-        stock.release(connection, attempt.reserved)
-        discount_uses.give_back(connection, attempt.purchase.quote)
+        attempt = _let_go(connection, attempt)
         jobs.remove(connection, SETTLE, attempt.id)
-        attempt = replace(
-            attempt, state=State.CLOSED, client=None, ending=declined or attempt.ending
-        )
+        attempt = replace(attempt, state=State.CLOSED, ending=declined or attempt.ending)
         record = replace(record, attempt_id=None, outcome=attempt.ending)
         if attempt.cancels_checkout:
             record = replace(record, status=Status.CANCELED)
@@ -163,3 +189,26 @@ class Ledger:
 def lock(connection: Connection, attempt: Attempt) -> tuple[Record, Attempt]:
     record = records.by_id(connection, attempt.checkout_id, lock=True)
     return record, attempts.get(connection, attempt.id)
+
+
+def shortage(connection: Connection, attempt: Attempt) -> Cause | None:
+    """Why an attempt that has waited can no longer become an order."""
+    if not stock.covers(connection, attempt.reserved, is_held=attempt.is_holding):
+        return Cause.SOLD_OUT
+    if not (attempt.is_holding or discount_uses.has_room(connection, attempt.purchase.quote)):
+        return Cause.DISCOUNT_USED_UP
+    return None
+
+
+def _let_go(connection: Connection, attempt: Attempt) -> Attempt:
+    if attempt.is_holding:
+        stock.release(connection, attempt.reserved)
+        discount_uses.give_back(connection, attempt.purchase.quote)
+    return replace(attempt, is_holding=False)
+
+
+def _hold_again(connection: Connection, attempt: Attempt) -> Attempt:
+    if not attempt.is_holding:
+        stock.hold_again(connection, attempt.reserved)
+        discount_uses.take_again(connection, attempt.purchase.quote)
+    return replace(attempt, is_holding=True)

@@ -9,6 +9,7 @@ from store.inventory.model import Reserved
 
 SETTLE = "settle"  # The job that an attempt has until it ends.
 TAKING_PAYMENTS = "taking_payments"  # The job that shows staff a provider that starts none.
+PAYMENT_TO_CHECK = "payment_to_check"  # Never run: it stays on the Attention page until dismissed.
 
 # How long a request may talk to the provider before a job takes over. Taking over early is safe.
 TAKEOVER_SECONDS = 45
@@ -28,6 +29,7 @@ class State(StrEnum):
 
 
 UNDECIDED = (State.AUTHORIZING, State.UNKNOWN, State.CHALLENGED)
+OPEN = (*UNDECIDED, State.IN_REVIEW, State.VOIDING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,8 @@ class Attempt:
     subscriber: str | None = None
     ending: NotCharged | None = None  # What to tell the shopper once the void is confirmed.
     cancels_checkout: bool = False
+    holds_through_challenge: bool = True
+    is_holding: bool = True  # Its stock and its discount uses.
 
     @property
     def reference(self) -> str:

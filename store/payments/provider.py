@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol
 
-from store.checkout.model import Cause
+from store.checkout.model import Cause, Purchase
 from store.db.jobs import TryLater
+from store.money import decimals
 
 # With the job table's backoff. A provider sends a refund as a new request after this many.
 FAILURES_IN_AN_HOUR = 12
@@ -54,6 +55,11 @@ class Payment:
     fingerprint: str | None = None  # Of the checkout that it displayed, if it says.
 
 
+def smallest_step(provider: str | None, currency: str) -> int:
+    """Stripe takes three-decimal currencies, such as KWD, only in tens of their minor unit."""
+    return 10 if provider == "stripe" and decimals(currency) == 3 else 1
+
+
 class Provider(Protocol):
     """Each `key` is an idempotency key. Any call may raise OutcomeUnknown."""
 
@@ -67,7 +73,10 @@ class Provider(Protocol):
     async def prepare(self, amount: int, currency: str, label: str, key: str) -> str:
         """Register a payment that cannot move money yet, and return its id or raise NotCharged."""
 
-    async def authorize(self, payment_id: str, credential: str, key: str) -> Outcome: ...
+    async def authorize(
+        self, payment_id: str, credential: str, purchase: Purchase, key: str
+    ) -> Outcome:
+        """Says how the payment stands now, even if the key has been used before."""
 
     async def look_up(self, payment_id: str) -> Outcome: ...
 
@@ -75,10 +84,8 @@ class Provider(Protocol):
 
     async def void(self, payment_id: str, key: str) -> Outcome: ...
 
-    async def refund(
-        self, payment_id: str, amount: int | None, key: str, failures: int = 0
-    ) -> None:
-        """Refund once for this key; with no amount, whatever is left.
+    async def refund(self, payment_id: str, amount: int, key: str, failures: int = 0) -> None:
+        """Refund once for this key.
 
         Raise PaymentRefused if the provider will never make this refund.
         """

@@ -1,9 +1,12 @@
 """Reading and writing stored attempts."""
 
+from typing import Literal
+
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from store.payments.model import Attempt
+from store.db.database import is_postgres
+from store.payments.model import OPEN, Attempt, State
 from store.payments.tables import attempts
 
 _JSON = TypeAdapter(Attempt)
@@ -11,7 +14,17 @@ _BY_ID = select(attempts.c.document).where(attempts.c.id == bindparam("key"))
 _BY_REQUEST = select(attempts.c.document).where(attempts.c.request_key == bindparam("key"))
 _INSERT = insert(attempts)
 _UPDATE = update(attempts).where(attempts.c.id == bindparam("key"))
-_HELD = select(func.sum(attempts.c.units)).where(attempts.c.client == bindparam("key"))
+_HELD = select(func.sum(attempts.c.units)).where(
+    attempts.c.client == bindparam("key"), attempts.c.state.in_([state.value for state in OPEN])
+)
+_MADE = select(func.count()).where(attempts.c.checkout_id == bindparam("key"))
+# One that the provider never started saw no card, and one in review has a card that works.
+_FRUITLESS = select(func.count()).where(
+    attempts.c.created_at > bindparam("since"),
+    attempts.c.state != State.IN_REVIEW.value,
+    (attempts.c.state != State.CLOSED.value) | attempts.c.provider_id.is_not(None),
+)
+_LOCK_CLIENT = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("key"), 1)))
 
 
 def parse(document: str) -> Attempt:
@@ -29,6 +42,23 @@ def for_request(connection: Connection, request_key: str) -> Attempt | None:
 
 def units_held_by(connection: Connection, client: str) -> int:
     return connection.scalar(_HELD, {"key": client}) or 0
+
+
+def lock_client(connection: Connection, client: str) -> None:
+    """So that payments begun at once are counted one after another."""
+    if is_postgres(connection):
+        connection.execute(_LOCK_CLIENT, {"key": client})
+
+
+def count_for(connection: Connection, checkout_id: str) -> int:
+    return connection.scalar(_MADE, {"key": checkout_id}) or 0
+
+
+def fruitless(
+    connection: Connection, by: Literal["checkout_id", "client"], key: str, since: float
+) -> int:
+    """Attempts that have led to no order, of a guest or of a checkout that is still open."""
+    return connection.scalar(_FRUITLESS.where(attempts.c[by] == key), {"since": since}) or 0
 
 
 def add(connection: Connection, attempt: Attempt, request_key: str | None) -> None:

@@ -1,6 +1,6 @@
 """A provider for trying the shop out. It moves no money and remembers nothing."""
 
-from store.checkout.model import Cause
+from store.checkout.model import Cause, Purchase
 from store.payments.errors import NotATestToken
 from store.payments.provider import Funds, Handler, Outcome, Payment
 
@@ -32,7 +32,9 @@ class Sandbox:
     async def prepare(self, amount: int, currency: str, label: str, key: str) -> str:
         return f"sandbox_{label}"
 
-    async def authorize(self, payment_id: str, credential: str, key: str) -> Outcome:
+    async def authorize(
+        self, payment_id: str, credential: str, purchase: Purchase, key: str
+    ) -> Outcome:
         if credential == APPROVED_TOKEN:
             return Outcome(Funds.AUTHORIZED)
         return Outcome(Funds.UNPAID, Cause.DECLINED)
@@ -47,9 +49,7 @@ class Sandbox:
     async def void(self, payment_id: str, key: str) -> Outcome:
         return Outcome(Funds.CANCELED)
 
-    async def refund(
-        self, payment_id: str, amount: int | None, key: str, failures: int = 0
-    ) -> None:
+    async def refund(self, payment_id: str, amount: int, key: str, failures: int = 0) -> None:
         return
 
     async def check(self) -> None:

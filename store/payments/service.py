@@ -8,15 +8,20 @@ from store.checkout import repository as records
 from store.checkout.errors import CheckoutLocked, NotReady
 from store.checkout.model import GUEST, Access, Cause, Checkout, NotCharged, Record, Status
 from store.checkout.service import Checkouts
-from store.ids import new_id
+from store.ids import digest
 from store.payments import repository as attempts
-from store.payments.errors import NothingToWithdraw, TooMuchHeld, UnknownHandler
+from store.payments.errors import NothingToWithdraw, TooManyTries, TooMuchHeld, UnknownHandler
 from store.payments.model import Attempt, State
 from store.payments.provider import Payment
 from store.payments.settlement import Settlement
 from store.pricing.errors import QuoteChanged
+from store.pricing.model import Quote
 
 _WITHDRAWABLE = (Status.IN_REVIEW, Status.CHALLENGED)
+
+FAILURES_PER_CHECKOUT = 5
+FAILURE_WINDOW_SECONDS = 3600
+CHALLENGE_HOLD_UNITS = 10
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,7 @@ class Payments:
     checkouts: Checkouts
     settlement: Settlement
     guest_held_units: int
+    guest_failed_payments: int
 
     async def complete(self, access: Access, payment: Payment) -> Checkout:
         """Pay for the quote that this caller was shown. A repeat returns the same order.
@@ -96,13 +102,10 @@ class Payments:
         checkout = self.checkouts.view(connection, record, access)
         _check_payable(checkout, access, payment)
         client = access.client if record.owner == GUEST else None
-        if client and (
-            attempts.units_held_by(connection, client) + checkout.quote.units
-            > self.guest_held_units
-        ):
-            raise TooMuchHeld(self.guest_held_units)
+        is_first_try = self._check_limits(connection, checkout, client)
         attempt = Attempt(
-            id=new_id("attempt"),
+            # Not random: after a restore, a retry reaches the provider under the same keys.
+            id=f"attempt_{digest(record.token, attempts.count_for(connection, record.id))}",
             checkout_id=record.id,
             purchase=checkout.purchase,
             provider=self.settlement.provider.name,
@@ -110,9 +113,25 @@ class Payments:
             created_at=self.checkouts.clock(),
             client=client,
             subscriber=record.subscriber,
+            holds_through_challenge=is_first_try and _is_modest(checkout.quote),
         )
         self.settlement.ledger.begin(connection, record, attempt, payment.request_key)
         return attempt, True
+
+    def _check_limits(self, connection: Connection, checkout: Checkout, client: str | None) -> bool:
+        """Returns whether neither the checkout nor the guest has tried in vain lately."""
+        since = self.checkouts.clock() - FAILURE_WINDOW_SECONDS
+        on_checkout = attempts.fruitless(connection, "checkout_id", checkout.id, since)
+        by_guest = 0
+        if client:
+            attempts.lock_client(connection, client)
+            held = attempts.units_held_by(connection, client)
+            if held + checkout.quote.units > self.guest_held_units:
+                raise TooMuchHeld(self.guest_held_units)
+            by_guest = attempts.fruitless(connection, "client", client, since)
+        if on_checkout >= FAILURES_PER_CHECKOUT or by_guest >= self.guest_failed_payments:
+            raise TooManyTries
+        return not (on_checkout or by_guest)
 
     def _withdraw(self, connection: Connection, record: Record, cancels_checkout: bool) -> Attempt:
         if record.status.is_open:
@@ -137,6 +156,12 @@ class Payments:
 def _open_attempt(connection: Connection, access: Access) -> Attempt | None:
     attempt_id = records.get(connection, access).attempt_id
     return attempts.get(connection, attempt_id) if attempt_id else None
+
+
+def _is_modest(quote: Quote) -> bool:
+    """Anyone can start a bank's challenge and leave it, so little is set aside for one."""
+    is_limited = any(discount.max_uses is not None for discount in quote.discounts)
+    return quote.units <= CHALLENGE_HOLD_UNITS and not is_limited
 
 
 def _check_payable(checkout: Checkout, access: Access, payment: Payment) -> None:

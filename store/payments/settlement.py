@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from opentelemetry import metrics
 
-from store.checkout.model import NotCharged
+from store.checkout.model import Cause, NotCharged
 from store.db import jobs
 from store.db.database import Database
 from store.db.jobs import GiveUp, Job
-from store.errors import PaymentRefused
 from store.payments import repository as attempts
 from store.payments.ledger import Ledger
 from store.payments.model import RECHECK_SECONDS, TAKING_PAYMENTS, UNDECIDED, Attempt, State
@@ -37,6 +36,8 @@ class Settlement:
                 quote.total, quote.currency, attempt.reference, attempt.key("prepare")
             )
         except NotCharged as error:
+            if error.cause is Cause.SENT_BEFORE:
+                return await self.db.write(self.ledger.sent_before, attempt)
             return await self._close(attempt, error)
         except OutcomeUnknown as error:
             cause = f"Shoppers cannot pay. {error}. Check payment.secret_key and the network."
@@ -48,7 +49,7 @@ class Settlement:
             return attempt
         try:
             outcome = await self.provider.authorize(
-                provider_id, credential, attempt.key("authorize")
+                provider_id, credential, attempt.purchase, attempt.key("authorize")
             )
         except OutcomeUnknown:
             return await self.db.write(self.ledger.undecided, attempt, State.UNKNOWN)
@@ -92,7 +93,9 @@ class Settlement:
     async def _record(self, attempt: Attempt, outcome: Outcome) -> Attempt:
         is_overdue = self.ledger.clock() > attempt.created_at + CHALLENGE_SECONDS
         match outcome.funds:
-            case Funds.AUTHORIZED | Funds.CAPTURED:
+            case Funds.CAPTURED:
+                return await self.db.write(self.ledger.found_captured, attempt)
+            case Funds.AUTHORIZED:
                 return await self.db.write(self.ledger.authorized, attempt)
             case Funds.PROCESSING:
                 return await self.db.write(self.ledger.undecided, attempt, State.UNKNOWN)
@@ -118,17 +121,8 @@ class Settlement:
             key = attempt.key("void", failures)
             funds = (await self.provider_of(attempt).void(attempt.provider_id, key)).funds
             if funds is Funds.CAPTURED:
-                # Someone captured it by hand at the provider. There is no order, so it goes back.
-                try:
-                    await self.provider.refund(
-                        attempt.provider_id, None, attempt.key("refund"), failures
-                    )
-                except PaymentRefused as error:
-                    raise GiveUp(
-                        f"Payment {attempt.reference} was captured without an order. Refund it at"
-                        f" the provider, then retry this. {error}"
-                    ) from None
-            elif funds is not Funds.CANCELED:
+                return await self.db.write(self.ledger.found_captured, attempt)
+            if funds is not Funds.CANCELED:
                 raise OutcomeUnknown("The provider has not canceled the payment yet.")
         return await self._close(attempt, None)
 

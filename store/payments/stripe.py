@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import stripe
 
-from store.checkout.model import Cause, NotCharged
+from store.checkout.model import Cause, NotCharged, Purchase
 from store.errors import PaymentRefused, SetupError
 from store.payments.errors import WrongCredential
 from store.payments.provider import (
@@ -87,26 +87,31 @@ class Stripe:
                 },
                 {"idempotency_key": key},
             )
+        except stripe.IdempotencyError:
+            raise NotCharged(Cause.SENT_BEFORE) from None
         except stripe.StripeError as error:
             if error.code in _CAUSES:
                 raise NotCharged(_CAUSES[error.code]) from None
             raise _unknown(error) from None
         return intent.id
 
-    async def authorize(self, payment_id: str, credential: str, key: str) -> Outcome:
+    async def authorize(
+        self, payment_id: str, credential: str, purchase: Purchase, key: str
+    ) -> Outcome:
         params: dict[str, Any] = {"payment_method": credential}
         if credential.startswith("tok_"):
-            params = {"payment_method_data": {"type": "card", "card": {"token": credential}}}
+            card = {"type": "card", "card": {"token": credential}}
+            params = {"payment_method_data": card | {"billing_details": _payer(purchase)}}
         # The SDK's types leave out the card form of payment_method_data, which the API takes.
-        typed = cast("Any", params | {"use_stripe_sdk": True})
+        typed = cast("Any", params | _fraud_signals(purchase) | {"use_stripe_sdk": True})
         try:
             intents = self._api.payment_intents
-            return _outcome(
-                await intents.confirm_async(payment_id, typed, {"idempotency_key": key})
-            )
+            intent = await intents.confirm_async(payment_id, typed, {"idempotency_key": key})
+            # A stored answer says how things stood then, and the money may have moved since.
+            return await self.look_up(payment_id) if _is_replayed(intent) else _outcome(intent)
         except stripe.CardError as error:
             return Outcome(Funds.UNPAID, _cause(error.code))
-        except stripe.InvalidRequestError as error:
+        except (stripe.InvalidRequestError, stripe.IdempotencyError) as error:
             # This may answer a retry whose first try went through, so ask what is true.
             log.warning("%s", _describe(error))
             outcome = await self.look_up(payment_id)
@@ -129,21 +134,15 @@ class Stripe:
         call = self._api.payment_intents.cancel_async(payment_id, None, {"idempotency_key": key})
         return await self._finish(payment_id, call)
 
-    async def refund(
-        self, payment_id: str, amount: int | None, key: str, failures: int = 0
-    ) -> None:
-        params: Any = {"payment_intent": payment_id, "metadata": {"key": key}}
+    async def refund(self, payment_id: str, amount: int, key: str, failures: int = 0) -> None:
+        params: Any = {"payment_intent": payment_id, "amount": amount, "metadata": {"key": key}}
         # Stripe replays a stored 500. After an hour of those, the first try is long over.
         request_key = f"{key}:{failures // FAILURES_IN_AN_HOUR}"
         try:
             refund = await self._earlier_refund(
                 payment_id, key
-            ) or await self._api.refunds.create_async(
-                params | ({"amount": amount} if amount else {}), {"idempotency_key": request_key}
-            )
+            ) or await self._api.refunds.create_async(params, {"idempotency_key": request_key})
         except (stripe.InvalidRequestError, stripe.CardError) as error:
-            if amount is None and error.code == "charge_already_refunded":
-                return
             raise PaymentRefused(_describe(error)) from None
         except stripe.StripeError as error:
             raise _unknown(error) from None
@@ -175,6 +174,38 @@ class Stripe:
             return await self.look_up(payment_id)
         except stripe.StripeError as error:
             raise _unknown(error) from None
+
+
+def _payer(purchase: Purchase) -> dict[str, str]:
+    buyer = purchase.buyer
+    # Stripe may refuse an address that is not ASCII, and the payment with it.
+    return _filled(name=buyer.name, email=buyer.email if buyer.email.isascii() else "")
+
+
+def _fraud_signals(purchase: Purchase) -> dict[str, Any]:
+    signals: dict[str, Any] = _filled(receipt_email=_payer(purchase).get("email", ""))
+    address = purchase.delivery.address
+    if purchase.recipient.name and address.street_address:
+        postal = _filled(
+            line1=address.street_address,
+            line2=address.extended_address,
+            city=address.address_locality,
+            state=address.address_region,
+            postal_code=address.postal_code,
+            country=address.address_country,
+        )
+        signals["shipping"] = {"name": purchase.recipient.name, "address": postal}
+    return signals
+
+
+def _filled(**texts: str) -> dict[str, str]:
+    """To Stripe, an empty string asks for a value to be unset."""
+    return {name: text for name, text in texts.items() if text}
+
+
+def _is_replayed(intent: stripe.PaymentIntent) -> bool:
+    response = intent.last_response
+    return bool(response and response.headers.get("Idempotent-Replayed") == "true")
 
 
 def _outcome(intent: stripe.PaymentIntent) -> Outcome:

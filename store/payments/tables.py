@@ -13,7 +13,7 @@ attempts = Table(
     Column("provider", Text, nullable=False),
     Column("provider_id", Text),
     Column("state", Text, nullable=False, index=True),
-    # Set only while the attempt holds stock for a guest.
+    # Set for a guest, until the attempt becomes an order.
     Column("client", Text, index=True),
     Column("units", Integer, nullable=False),
     Column("created_at", Double, nullable=False),

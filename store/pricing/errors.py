@@ -12,6 +12,7 @@ class CodeFault(StrEnum):
     EXPIRED = "expired"
     USED_UP = "used_up"
     BELOW_MINIMUM = "below_minimum"
+    NOT_COMBINED = "not_combined"
 
 
 @dataclass
@@ -23,7 +24,11 @@ class CodeRefused(ShopError):
 
     @property
     def code(self) -> str:
-        names = {CodeFault.UNKNOWN: "invalid", CodeFault.BELOW_MINIMUM: "user_ineligible"}
+        names = {
+            CodeFault.UNKNOWN: "invalid",
+            CodeFault.BELOW_MINIMUM: "user_ineligible",
+            CodeFault.NOT_COMBINED: "combination_disallowed",
+        }
         return f"discount_code_{names.get(self.fault, 'expired')}"
 
 

@@ -29,6 +29,22 @@ def take(connection: Connection, quote: Quote) -> None:
 
 
 def give_back(connection: Connection, quote: Quote) -> None:
+    _add(connection, quote, -1)
+
+
+def has_room(connection: Connection, quote: Quote) -> bool:
+    """Whether `take` would succeed. The rows stay locked."""
+    limits = dict(_limited(quote))
+    rows = _ALL.where(discount_uses.c.key.in_(limits)).order_by(discount_uses.c.key)
+    return all(uses < limits[key] for key, uses in connection.execute(rows.with_for_update()).all())
+
+
+def take_again(connection: Connection, quote: Quote) -> None:
+    """Undo `give_back`, whatever the limit."""
+    _add(connection, quote, 1)
+
+
+def _add(connection: Connection, quote: Quote, uses: int) -> None:
     for key, _ in _limited(quote):
-        one_fewer = update(discount_uses).values(uses=discount_uses.c.uses - 1)
-        connection.execute(one_fewer.where(discount_uses.c.key == key))
+        change = update(discount_uses).values(uses=discount_uses.c.uses + uses)
+        connection.execute(change.where(discount_uses.c.key == key))

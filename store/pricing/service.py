@@ -1,6 +1,7 @@
 """Price a basket: discounts first, then shipping, then tax on each line. Pure."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from math import ceil
 
@@ -75,9 +76,22 @@ def price(
     ):
         taxed.append((standard.percent, postage))
     taxes = _by_rate(taxed, included)
-    return Quote(
+    quote = Quote(
         rates.currency, lines, options, shipping, tuple(applied), taxes, included, warnings
     )
+    return _rounded_down(quote, rates.total_step)
+
+
+def _rounded_down(quote: Quote, step: int) -> Quote:
+    """What the provider cannot charge comes off after tax, as a discount, so the sums add up."""
+    if not (odd := quote.total % step):
+        return quote
+    net = [line.net for line in quote.lines]
+    # Where the goods are free, it comes off the shipping.
+    shares = spread(odd, net) if sum(net) >= odd else []
+    lines = [replace(i, discount=i.discount + n) for i, n in zip(quote.lines, shares, strict=False)]
+    rounding = AppliedDiscount("rounding", "Rounding", None, odd, tuple(shares))
+    return replace(quote, lines=tuple(lines) or quote.lines, discounts=(*quote.discounts, rounding))
 
 
 def _offers(
@@ -97,15 +111,20 @@ def _offers(
         return None
 
     by_code = {discount.key: discount for discount in rates.discounts if discount.code}
-    warnings = []
+    warnings: list[CodeRefused] = []
+    accepted: list[Discount] = []
     for index, code in enumerate(codes):
-        if found := fault(discount := by_code.get(code.casefold())):
-            minimum = None
-            if discount and found is CodeFault.BELOW_MINIMUM:
-                minimum = Money(to_minor(discount.minimum, rates.currency), rates.currency)
-            warnings.append(CodeRefused(code, found, f"codes[{index}]", minimum))
-    given = {code.casefold() for code in codes}
-    offers = [d for d in rates.discounts if (not d.code or d.key in given) and not fault(d)]
+        found = fault(discount := by_code.get(code.casefold()))
+        if discount and not found and (discount.combines or all(d.combines for d in accepted)):
+            accepted.append(discount)
+            continue
+        minimum = None
+        if discount and found is CodeFault.BELOW_MINIMUM:
+            minimum = Money(to_minor(discount.minimum, rates.currency), rates.currency)
+        warnings.append(
+            CodeRefused(code, found or CodeFault.NOT_COMBINED, f"codes[{index}]", minimum)
+        )
+    offers = [d for d in rates.discounts if d in accepted or not (d.code or fault(d))]
     return offers, tuple(warnings)
 
 

@@ -141,3 +141,4 @@ class StoreSettings(PackageSettings):
     email: EmailSettings | None = None
     order_webhook: OrderWebhook | None = None
     guest_held_units: int = Field(1000, ge=1)
+    guest_failed_payments: int = Field(10, ge=1)  # In an hour.

@@ -1,6 +1,6 @@
 """The merchant's shipping, tax and discount settings. Amounts are in major units, as typed."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Annotated, Self
@@ -93,15 +93,37 @@ class Tax(Section):
         return _widening(self.home) if self.home else ()
 
     def rate(self, places: tuple[str, ...], product_class: str) -> TaxRate | None:
-        """The class's own rate in the narrowest place that has one, else the standard rate."""
+        """The class's rate in the narrowest place that has one, else the standard rate.
+
+        A narrower place whose standard rate is lower still, such as a tax-free island, wins.
+        """
         if product_class == NO_TAX:
             return None
-        for wanted in (product_class, STANDARD_TAX):
-            for place in places:
-                for rate in self.rates:
-                    if rate.place == place and rate.product_class == wanted:
-                        return rate
-        return None
+        standard = None
+        for place in places:
+            here = {rate.product_class: rate for rate in self.rates if rate.place == place}
+            if own := here.get(product_class):
+                return standard if standard and standard.percent < own.percent else own
+            standard = standard or here.get(STANDARD_TAX)
+        return standard
+
+    def names_class(self, product_class: str) -> bool:
+        named = (STANDARD_TAX, NO_TAX, *(rate.product_class for rate in self.rates))
+        return product_class in named
+
+    def names_country(self, country: str) -> bool:
+        """A rate for one region names its country: the other regions pay none."""
+        standard = (rate.place for rate in self.rates if rate.product_class == STANDARD_TAX)
+        return any(place.partition("-")[0] in (country, EVERYWHERE) for place in standard)
+
+    def unclear(self, product_class: str) -> Iterator[str]:
+        """Taxed places with no rate for the class, inside a wider place that has a higher one."""
+        own = {rate.place for rate in self.rates if rate.product_class == product_class}
+        for rate in self.rates:
+            places = _widening(rate.place)
+            is_inside = rate.place not in own and not own.isdisjoint(places)
+            if is_inside and rate.percent and self.rate(places, product_class) is rate:
+                yield rate.place
 
 
 class Discount(Section):
@@ -114,6 +136,7 @@ class Discount(Section):
     starts: AwareDatetime | date | None = None
     ends: AwareDatetime | date | None = None
     max_uses: int | None = Field(None, ge=0)
+    combines: bool = False  # Its code may be used together with any other.
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -146,6 +169,8 @@ class Rates(Section):
     shipping: tuple[ShippingZone, ...]
     tax: Tax
     discounts: tuple[Discount, ...]
+    needs_named_tax: bool = False  # Sell nothing whose class or country has no rate.
+    total_step: int = 1  # The provider charges only multiples of this, in minor units.
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
@@ -160,6 +185,18 @@ class Rates(Section):
                 if place in zone.to:
                     return zone.rates
         return ()
+
+    def tax_gaps(self, classes: Collection[str]) -> str:
+        """What a shop that collects tax must add, so that no sale is left to a guess."""
+        served = {place.partition("-")[0] for z in self.shipping if z.rates for place in z.to}
+        gaps = [
+            *(f'the class "{name}"' for name in sorted(classes) if not self.tax.names_class(name)),
+            *(f'the place "{name}"' for name in sorted(served) if not self.tax.names_country(name)),
+            *(f'the class "{c}" in "{p}"' for c in sorted(classes) for p in self.tax.unclear(c)),
+        ]
+        advice = "Add each, with percent = 0 where you collect none."
+        is_incomplete = gaps and self.tax.rates
+        return f"tax.rates has no rate for {', '.join(gaps)}. {advice}" if is_incomplete else ""
 
     def differ_by_region(self, country: str, ships: bool) -> bool:
         zoned = [place for zone in self.shipping for place in zone.to] if ships else []

@@ -18,14 +18,14 @@ from store.orders.refunds import REFUND, job_name
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
 from store.orders.tables import orders
 from store.payments import repository as attempts
-from store.payments.model import SETTLE, TAKING_PAYMENTS, Attempt, State
+from store.payments.model import PAYMENT_TO_CHECK, SETTLE, TAKING_PAYMENTS, Attempt, State
 from store.payments.tables import attempts as attempts_table
 
 LONG_UNKNOWN_SECONDS = 600
 MOST = 50
 
 _MESSAGES = (EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK)
-_MONEY = (TAKING_PAYMENTS, SETTLE, REFUND)
+_MONEY = (TAKING_PAYMENTS, PAYMENT_TO_CHECK, SETTLE, REFUND)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +49,15 @@ class Trouble:
 
     @property
     def can_be_retried(self) -> bool:
-        return not (self.is_refused_refund or (self.refund and self.refund.by_hand))
+        return not (self._is_only_news or (self.refund and self.refund.by_hand))
 
     @property
     def can_be_dismissed(self) -> bool:
-        return self.is_refused_refund or (self.kind in _MESSAGES and self.due_at is None)
+        return self._is_only_news or (self.kind in _MESSAGES and self.due_at is None)
+
+    @property
+    def _is_only_news(self) -> bool:
+        return self.is_refused_refund or self.kind == PAYMENT_TO_CHECK
 
 
 def payments(connection: Connection, now: float) -> list[Attempt]:
@@ -112,6 +116,9 @@ def _trouble(connection: Connection, job: Job) -> Trouble:
     if job.kind in _MESSAGES:
         # The key of an email or webhook begins with its order's id.
         return replace(trouble, about=reference(job.key.partition(".")[0]), is_ordered=True)
+    if job.kind == PAYMENT_TO_CHECK:
+        is_ordered = connection.scalar(select(exists().where(orders.c.id == job.key)))
+        return replace(trouble, about=reference(job.key), is_ordered=bool(is_ordered))
     if job.kind in (SETTLE, WATCH):
         attempt = attempts.get(connection, job.key)
         quote = attempt.purchase.quote

@@ -96,18 +96,35 @@ async def test_sending_back_the_reply_changes_nothing(rest):
     assert again | {"expires_at": ""} == checkout | {"expires_at": ""}
 
 
-async def test_a_refused_update_leaves_the_checkout_as_it_was(rest):
+@pytest.mark.parametrize(
+    ("wanted", "code"),
+    [({"cake": 1}, "out_of_stock"), ({"pot": 6}, "out_of_stock"), ({"x": 1}, "item_unavailable")],
+)
+async def test_a_line_that_cannot_be_had_is_named_and_the_rest_is_kept(rest, wanted, code):
+    first = await rest.call("create_checkout", **whole(oat=1))
+    body = whole(oat=1, **wanted) | {"fulfillment": shipping(street_address="9 Birch Road")}
+
+    for checkout in (
+        await rest.call("update_checkout", first["id"], **body),
+        await rest.call("create_checkout", **body),
+    ):
+        [message], [method] = checkout["messages"], checkout["fulfillment"]["methods"]
+        assert (message["code"], message["path"]) == (code, "$.line_items[1]")
+        assert method["destinations"][0]["street_address"] == "9 Birch Road"
+        assert checkout["status"] == (await rest.pays(checkout))["status"] == "incomplete"
+
+
+async def test_a_refused_update_leaves_the_checkout_as_it_was_but_not_payable(rest):
     checkout = await rest.call("create_checkout", **whole(pot=1))
     elsewhere = shipping(id="home")
     elsewhere["methods"][0]["selected_destination_id"] = "work"
 
-    greedy = await rest.call("update_checkout", checkout["id"], **whole(pot=6))
     lost = await rest.call(
         "update_checkout", checkout["id"], **whole(pot=2) | {"fulfillment": elsewhere}
     )
 
-    assert items(greedy) == items(lost) == {"pot": 1}
-    assert "only 5 left" in greedy["messages"][0]["content"]
+    assert items(lost) == {"pot": 1}
+    assert lost["status"] == (await rest.pays(checkout))["status"] == "incomplete"
     assert lost["messages"][0]["path"] == "$.fulfillment.methods[0].selected_destination_id"
 
 

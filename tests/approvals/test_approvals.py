@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from examples.approval_service import create_app
-from store.approvals.model import Decision, Verdict
+from store.approvals.model import Decision, Ticket, Verdict
 from store.db import audit, jobs
 from store.errors import Conflict, InvalidInput, SetupError
 from store.importing import import_catalog
@@ -269,7 +269,7 @@ async def test_a_decision_that_races_another_takes_effect_once(store, start, str
 
         results = await asyncio.gather(*moves[:: (-1) ** round_], return_exceptions=True)
 
-        assert all(isinstance(r, Conflict | Refused | dict | None) for r in results)
+        assert all(isinstance(r, Conflict | Refused | Ticket | dict | None) for r in results)
         trail = await store.shop.db.read(audit.trail, ticket.reference)
         assert sum(entry.action.startswith("approval_") for entry in trail) == 2
     orders = len(await store.orders())
@@ -280,16 +280,33 @@ async def test_a_decision_that_races_another_takes_effect_once(store, start, str
     )
 
 
-async def test_a_payment_captured_by_hand_is_refunded_when_the_order_is_rejected(
+async def test_a_payment_captured_by_hand_is_left_for_a_person_to_refund(
     decides, store, ada, stripe
 ):
-    await submits(ada)
-    next(iter(stripe.intents.values())).update(status="succeeded", amount_received=1000)
+    pending = await submits(ada)
+    next(iter(stripe.intents.values())).update(status="succeeded", amount_received=pending.total)
 
     await decides(store, "rejected")
 
-    assert [refund["amount"] for refund in stripe.refunds] == [1000]
-    assert ((await ada.looks()).status, await store.available("knife")) == ("canceled", 10)
+    [order], [job] = await store.orders(), await store.shop.db.read(jobs.troubled)
+    assert (stripe.refunds, order.is_paid, job.key) == ([], True, order.id)
+    assert ((await ada.looks()).status, await store.available("knife")) == ("completed", 9)
+
+
+async def test_approval_cannot_sell_more_than_a_count_has_since_found(decides, store, ada, stripe):
+    await submits(ada, "knife", 4)
+    await store.shop.inventory.count("knife", 1, "sam", seen=10)
+
+    if store.shop.approvals.external:
+        await decides(store, "approved")
+        assert "sold out while the payment was waiting" in (await ada.looks()).text
+    else:
+        with pytest.raises(Conflict, match="no longer enough stock"):
+            await decides(store, "approved")
+        await decides(store, "rejected")
+
+    assert (await store.orders(), stripe.charged, stripe.held) == ([], [], [])
+    assert await store.available("knife") == 1
 
 
 async def test_going_live_does_not_strand_a_test_order_that_was_waiting(open_a_shop, store):

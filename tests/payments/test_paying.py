@@ -8,7 +8,9 @@ import pytest
 from constants import UCP_PAYMENT_KEY
 from server.logs import SafeFormatter
 from store.db import audit
+from store.errors import InvalidInput
 from store.ids import digest, reference
+from tests.support import refusals
 from tests.support.shoppers import Refused, action, payment
 from tests.support.stripe_fake import APPROVED, CHALLENGED, DECLINED, UNKNOWN_CARD
 from tests.support.ucp import assert_valid
@@ -118,6 +120,33 @@ async def test_google_pay_tokens_are_accepted_wrapped_or_bare(ada, stripe, token
 
     assert (await ada.pays(token, "google_pay")).status == "completed"
     assert stripe.requests[1][2]["payment_method_data[card][token]"] == "tok_1"
+
+
+async def test_stripe_is_told_who_buys_and_where_it_goes(ada, stripe):
+    await ada.gets_a_quote()
+
+    await ada.pays("tok_1", "google_pay")
+
+    assert stripe.requests[1][2].items() >= {
+        ("receipt_email", "mira@example.com"),
+        ("payment_method_data[billing_details][name]", "Mira Okafor"),
+        ("shipping[name]", "Mira Okafor"),
+        ("shipping[address][line1]", "12 Alder Lane"),
+        ("shipping[address][country]", "US"),
+    }
+
+
+async def test_three_decimal_amounts_reach_stripe_in_tens(open_a_shop, stripe):
+    store = await open_a_shop(payment=stripe.settings, currency="KWD")
+
+    ada = store.shopper()
+    await ada.gets_a_quote()
+    receipt = await ada.pays(*CARD)
+
+    # 4.990, tax of 0.499 and 5.000 for shipping make 10.489.
+    assert stripe.charged == [receipt.total] == [10_480]
+    with refusals.refused(InvalidInput, match="multiple of KWD.?0.010"):
+        await store.shop.orders.refund(receipt.order["label"], "sam", 1005, "form-1")
 
 
 async def test_a_bank_challenge_sends_the_buyer_to_the_page_and_ends_in_one_order(

@@ -198,3 +198,14 @@ async def test_an_idle_checkout_expires_and_the_next_add_starts_afresh(store, ad
     assert fresh.items == {"oat": 1}
     assert fresh.status == "ready_for_complete"
     assert await store.orders() == []
+
+
+async def test_a_mistyped_code_does_not_remove_a_good_one(ada):
+    await ada.gets_a_quote("pot")
+    await ada.presses("update_checkout", discount_codes=["TEN"])
+
+    mistyped = await ada.presses("update_checkout", discount_codes=["SHIPP"])
+    swapped = await ada.presses("update_checkout", discount_codes=["SHIP"])
+
+    assert (mistyped.totals["items_discount"], mistyped.codes) == (-245, ["discount_code_invalid"])
+    assert swapped.checkout["discounts"]["codes"] == ["SHIP"]

@@ -1,7 +1,10 @@
-"""A seeded state machine: shoppers, staff, imports, time and a provider that fails at will."""
+"""A seeded state machine: shoppers, staff, imports, restores, time and a flaky provider."""
 
 import asyncio
+from collections import Counter
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, field
 from itertools import count
 
 from hypothesis import HealthCheck, settings
@@ -10,6 +13,7 @@ from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
+    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -19,19 +23,21 @@ from protocol.ucp.documents.pricing import totals
 from protocol.ucp.terms import Terms
 from store import basket, open_shop
 from store.approvals.model import Decision, Verdict
-from store.catalog.repository import variants_by_id
-from store.checkout.model import Access, Status
+from store.checkout.model import Access, Cause, NotCharged, Status
 from store.db.database import metadata
 from store.errors import ShopError
 from store.importing import import_catalog
+from store.inventory.repository import stock_levels
 from store.opening import open_database
 from store.orders import repository as book
 from store.orders.model import OrderStatus
 from store.orders.tables import orders
 from store.payments import repository as attempts
+from store.payments.model import OPEN
 from store.payments.provider import Funds, Handler, Outcome, OutcomeUnknown, Payment
 from store.payments.tables import attempts as attempts_table
 from store.settings.model import StoreSettings
+from tests.support.backups import TRADE, back_up, restore
 from tests.support.shoppers import MIRA
 from tests.support.shops import RATES, Clock, write_catalog
 
@@ -39,11 +45,23 @@ STOCK = {"pot": 5, "knife": 10, "apron:small": 4}
 shoppers, items = st.sampled_from(["ada", "bo", "cy"]), st.sampled_from(sorted(STOCK))
 
 
+@dataclass
+class Books:
+    """What the test knows of the stock. A restore takes it back along with the database."""
+
+    file: dict = field(default_factory=STOCK.copy)
+    shelf: dict = field(default_factory=STOCK.copy)
+    supplied: dict = field(default_factory=STOCK.copy)  # The shelf, had nothing sold since a count.
+    sold: Counter = field(default_factory=Counter)
+    changed: set = field(default_factory=set)
+
+
 class FlakyProvider:
     name, is_test, handlers = "flaky", True, (Handler("card", "example.card", "2026-01-11", ""),)
 
     def __init__(self):
         self.amounts, self.funds, self.refunds, self.faults = {}, {}, {}, []
+        self.authorizations = set()
 
     def credential(self, payment):
         return payment.token
@@ -57,11 +75,15 @@ class FlakyProvider:
         return Outcome(self.funds[payment_id])
 
     async def prepare(self, amount, currency, label, key):
-        self.amounts[label], self.funds[label] = amount, Funds.UNPAID
+        if self.amounts.setdefault(label, amount) != amount:
+            raise NotCharged(Cause.SENT_BEFORE)
+        self.funds.setdefault(label, Funds.UNPAID)
         return label
 
-    async def authorize(self, payment_id, credential, key):
-        return self._step(payment_id, {Funds.UNPAID: Funds[credential]})
+    async def authorize(self, payment_id, credential, purchase, key):
+        moves = {} if key in self.authorizations else {Funds.UNPAID: Funds[credential]}
+        self.authorizations.add(key)
+        return self._step(payment_id, moves)
 
     async def look_up(self, payment_id):
         return self._step(payment_id, {})
@@ -79,6 +101,10 @@ class FlakyProvider:
 
     async def aclose(self):
         pass
+
+
+def units(quotes):
+    return sum((Counter(quote.quantities) for quote in quotes), Counter())
 
 
 def test_money_and_stock_are_conserved_whatever_happens(database_url):
@@ -112,19 +138,16 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
         @initialize()
         def open_for_business(self):
             with shop.db.transaction() as connection:
-                for name in (
-                    "checkouts",
-                    "attempts",
-                    "orders",
-                    "tickets",
-                    "jobs",
-                    "stock",
-                    "discount_uses",
-                ):
+                for name in TRADE:
                     connection.execute(delete(metadata.tables[name]))
             import_catalog(shop.db, write_catalog("catalog.csv"), currency="USD")
             provider.__init__()
-            self.finished = {}
+            self.finished, self.books, self.backup = {}, Books(), None
+            self.was_restored, self.checkout_of, self.refunds_asked = False, {}, set()
+
+        def imports(self, recount=False, **prices):
+            path = write_catalog("catalog.csv", prices, self.books.file)
+            import_catalog(shop.db, path, currency="USD", recount=recount, clock=clock)
 
         @rule(
             who=shoppers,
@@ -174,6 +197,7 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
         @rule(cancels=st.booleans(), amount=st.integers(1, 5000))
         def give_money_back(self, cancels, amount):
             for name in [order.reference for order in self.orders()][-1:]:
+                self.refunds_asked.add(name)
                 self.do(
                     shop.orders.cancel(name, "sam")
                     if cancels
@@ -182,9 +206,45 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
 
         @rule(amount=st.sampled_from(["24.50", "19.99"]))
         def reprice(self, amount):
-            import_catalog(
-                shop.db, write_catalog("catalog.csv", prices={"pot": amount}), currency="USD"
+            self.imports(pot=amount)
+
+        @rule(item=items, figure=st.integers(0, 12), recount=st.booleans())
+        def import_a_figure(self, item, figure, recount):
+            books, change = self.books, figure - self.books.file[item]
+            books.file[item] = figure
+            self.imports(recount)
+            if recount:
+                for name, given in books.file.items():
+                    self.counted(name, given)
+            elif change:
+                books.changed.add(item)
+                for counts in (books.shelf, books.supplied):
+                    counts[item] = figure and max(counts[item] + change, 0)
+
+        @rule(item=items, found=st.integers(0, 12), is_stale=st.booleans())
+        def count_the_shelf(self, item, found, is_stale):
+            self.do(
+                shop.inventory.count(item, found, "sam", seen=self.books.shelf[item] + is_stale)
             )
+            if not is_stale:
+                self.counted(item, found)
+
+        def counted(self, item, found):
+            if found != self.books.shelf[item]:
+                self.books.shelf[item] = self.books.supplied[item] = found
+                self.books.changed.add(item)
+
+        @rule()
+        def take_a_backup(self):
+            self.backup = back_up(shop.db), deepcopy(self.books)
+
+        @precondition(lambda self: self.backup)
+        @rule(who=shoppers)
+        def restore_and_retry(self, who):
+            self.books, self.finished, self.was_restored = deepcopy(self.backup[1]), {}, True
+            self.imports()
+            restore(shop.db, self.backup[0])
+            self.pay(who, None, "AUTHORIZED", [])
 
         @rule(seconds=st.sampled_from([6, 60, 1000, 90_000]))
         def wait(self, seconds):
@@ -214,21 +274,37 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
             every = self.read(
                 lambda c: list(map(attempts.parse, c.scalars(select(attempts_table.c.document))))
             )
-            holding = [a for a in every if a.state not in ("closed", "ordered", "captured")]
-            sold = [order for order in self.orders() if order.status is not OrderStatus.CANCELED]
-            quotes = [*(a.purchase.quote for a in holding), *(order.quote for order in sold)]
-            for item, variant in self.read(variants_by_id, STOCK, clock()).items():
-                taken = sum(quote.quantities.get(item, 0) for quote in quotes)
-                assert 0 <= variant.available == STOCK[item] - taken
+            held = units(a.purchase.quote for a in every if a.state in OPEN and a.is_holding)
+            sold = units(o.quote for o in self.orders() if o.status is not OrderStatus.CANCELED)
+            books = self.books
+            for item, level in self.read(stock_levels, STOCK).items():
+                just_sold = sold[item] - books.sold[item]
+                # Only money that was taken before a restore makes an order without the stock.
+                assert just_sold <= books.shelf[item] or self.was_restored
+                most = max(books.shelf[item] - just_sold, 0)
+                is_exact = just_sold >= 0 or not (item in books.changed or self.was_restored)
+                assert (most if is_exact else books.shelf[item]) <= level.on_hand <= most
+                assert level.on_hand <= books.supplied[item]
+                assert level.held == held[item]
+                books.shelf[item] = level.on_hand
+            books.sold = sold
 
         @invariant()
         def each_captured_payment_has_one_order_of_that_amount(self):
             ordered = {order.reference: order.quote.total for order in self.orders()}
             for name, funds in provider.funds.items():
                 refunded = sum(amount for paid, amount in provider.refunds.values() if paid == name)
-                assert refunded <= provider.amounts[name] * (funds is Funds.CAPTURED)
-                if funds is Funds.CAPTURED:
+                assert not refunded or name in self.refunds_asked
+                if funds is Funds.CAPTURED and (name in ordered or not self.was_restored):
                     assert ordered[name] == provider.amounts[name]
+                if not self.was_restored:
+                    assert refunded <= provider.amounts[name] * (funds is Funds.CAPTURED)
+
+        @invariant()
+        def no_checkout_is_charged_twice(self):
+            self.checkout_of |= {order.reference: order.checkout_id for order in self.orders()}
+            paid = [self.checkout_of[n] for n, f in provider.funds.items() if f is Funds.CAPTURED]
+            assert len(paid) == len(set(paid))
 
         def teardown(self):
             """Given time and a working provider, every order is paid and nothing else is held."""
@@ -236,12 +312,14 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
             for _ in range(3):
                 self.wait(90_000)
             captured = {name for name, funds in provider.funds.items() if funds is Funds.CAPTURED}
-            assert captured == {order.reference for order in self.orders()}
-            assert not {Funds.AUTHORIZED, Funds.CHALLENGED} & set(provider.funds.values())
+            assert captured >= {order.reference for order in self.orders() if order.is_paid}
+            if not self.was_restored:
+                assert captured == {order.reference for order in self.orders()}
+                assert not {Funds.AUTHORIZED, Funds.CHALLENGED} & set(provider.funds.values())
 
     quick = settings(
         max_examples=25,
-        stateful_step_count=30,
+        stateful_step_count=40,
         derandomize=True,
         database=None,
         deadline=None,

@@ -1,5 +1,6 @@
 """Worked receipts. Every expected amount is derived in the comments, not from the code."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -148,3 +149,69 @@ def test_a_narrower_zone_wins_and_a_heavy_parcel_loses_its_light_rates():
 
     assert (options(2000, "US"), options(2001, "US")) == ([500], [])
     assert (options(1, "US", "Hawaii"), options(1, "FR")) == ([], [3000])
+
+
+CODES = [
+    {"title": "Half", "code": "HALF", "percent": 50},
+    {"title": "Twenty", "code": "TWENTY", "amount": 20},
+    {"title": "Member", "code": "MEMBER", "amount": 1, "combines": True},
+]
+
+
+@pytest.mark.parametrize(
+    ("codes", "total", "refused"),
+    [
+        (["TWENTY", "HALF"], 7800, ["discount_code_combination_disallowed"]),
+        (["HALFF", "HALF"], 4900, ["discount_code_invalid"]),
+        (["MEMBER", "HALF", "TWENTY"], 4800, ["discount_code_combination_disallowed"]),
+    ],
+)
+def test_an_order_takes_one_code_unless_the_merchant_lets_another_combine(codes, total, refused):
+    receipt = quote([(1, {"price": 9800, "ships": False})], {}, codes, discounts=CODES)
+
+    assert (receipt.total, [warning.code for warning in receipt.warnings]) == (total, refused)
+
+
+SPAIN = [
+    {"place": "ES", "percent": 21},
+    {"place": "ES", "product_class": "reduced", "percent": 4},
+    {"place": "ES-Las Palmas", "percent": 0},
+]
+
+
+@pytest.mark.parametrize(("region", "tax"), [("Las Palmas", 0), ("Madrid", 40)])
+def test_the_narrowest_place_decides_before_the_class(region, tax):
+    book = {"price": 1000, "tax_class": "reduced"}
+    address = {"address_country": "ES", "address_region": region}
+
+    assert quote([(1, book)], address, tax={"rates": SPAIN}).tax == tax
+
+
+def test_every_gap_in_the_tax_rates_is_named():
+    rates = Rates(
+        currency="EUR",
+        shipping=[zone("ES", "FR", price=5), {"to": ["PT"], "rates": []}],
+        tax={"rates": [*SPAIN, {"place": "ES-Ceuta", "percent": 3}]},
+        discounts=(),
+    )
+
+    gaps = 'the class "books", the place "FR", the class "reduced" in "ES-[^"]+". Add'
+    assert re.search(
+        f"no rate for {gaps}", rates.tax_gaps(["standard", "none", "reduced", "books"])
+    )
+
+
+@pytest.mark.parametrize("percent_off", [0, 100])
+def test_a_total_is_rounded_down_to_what_the_provider_can_charge(percent_off):
+    receipt = quote(
+        [(1, {"price": 1255}), (1, {"price": 2001})],
+        {"address_country": "KW"},
+        currency="KWD",
+        shipping=[zone("KW", price="1.003")],
+        discounts=[{"title": "Gift", "percent": percent_off}],
+        total_step=10,
+    )
+
+    # 1.255 + 2.001 + 1.003 is 4.259. With the goods free, it is 1.003.
+    assert receipt.total == (1000 if percent_off else 4250)
+    assert sum(line.discount for line in receipt.lines) == receipt.items_discount

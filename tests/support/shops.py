@@ -57,7 +57,7 @@ RATES = {
     "tax": {"home": "US", "rates": [{"place": "US", "percent": 10}]},
     "discounts": [
         {"title": "Ten off", "code": "TEN", "percent": 10},
-        {"title": "Free shipping", "code": "SHIP", "free_shipping": True},
+        {"title": "Free shipping", "code": "SHIP", "free_shipping": True, "combines": True},
         {"title": "First two", "code": "FIRST", "amount": 1, "max_uses": 2},
     ],
 }

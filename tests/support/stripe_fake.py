@@ -79,12 +79,14 @@ class FakeStripe:
                 form = {**request.query, **await request.post()}
             except ConnectionResetError:  # Its sender was killed halfway.
                 return web.Response(status=400)
+            is_replay = request.headers.get("Idempotency-Key") in self.saved
             # A request that has arrived is carried out even if its sender dies.
             answer = await asyncio.shield(self._answer(operation, request, form))
             if answer is None:
                 request.transport.abort()
                 return web.Response()
-            return web.json_response(answer[1], status=answer[0])
+            headers = {"Idempotent-Replayed": "true"} if is_replay else {}
+            return web.json_response(answer[1], status=answer[0], headers=headers)
 
         return handle
 
@@ -124,6 +126,8 @@ class FakeStripe:
         assert form["capture_method"] == "manual"
         if int(form["amount"]) < 50:
             return _error(400, "invalid_request_error", "amount_too_small")
+        if form["currency"] in ("bhd", "jod", "kwd", "omr", "tnd") and int(form["amount"]) % 10:
+            return _error(400, "invalid_request_error")
         intent_id = f"pi_{uuid4().hex}"
         self.intents[intent_id] = {
             "id": intent_id,
