@@ -1,36 +1,50 @@
-"""The `offline` model: a few rules for plain shopping commands. A floor, not a product."""
+"""The `offline` model: it follows a few plain commands, and searches instead of guessing."""
 
 import re
-from collections.abc import AsyncGenerator, Iterable
-from itertools import takewhile
+from collections.abc import AsyncGenerator
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 from google.adk.models import BaseLlm, LlmRequest, LlmResponse
 from google.genai import types
 
 from agent.replies.note import is_note, read_note
+from language.say import ENGLISH, Language, paragraphs, sentences
 from protocol import Json
 
-HELP = """I am a simple rule-based assistant, not a language model. I can follow:
-- show me PRODUCT (under 20), then more
-- add two of the first one
-- make it three
-- remove PRODUCT
-- show my basket
-- ship to NAME, STREET, CITY, REGION POSTCODE, COUNTRY, email ADDRESS
-- use code CODE, or use express shipping
-- check out
-- a question about the shop's policies"""
+# ADK gives a model only the request, so the turn's language comes beside it.
+current_language = ContextVar("current_language", default=ENGLISH)
+
+MAX_COMMAND_LENGTH = 500
 
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _COUNT = rf"-?\d{{1,40}}(?:\.\d+)?|{'|'.join(_NUMBERS)}"
-_BASKET = r"(?:my |the )?(?:basket|cart|checkout|order)"
-_FILLER = {"a", "an", "the", "of", "one", "it", "that", "them", "those", "some", "more", "in"}
-_EMAIL = re.compile(r"[,;]? ?(?:and )?(?:(?:my )?e-?mail(?: is|:)? )?\b([^\s,;]+@[^\s,;]+\w)", re.I)
-_QUESTION = r"(?:how|what|when|where|which|can|could|do|does|is|are|will)\b.+"
-_WHICH, _EMPTY = "Which one: ", "Your basket is empty."
-_MORE = re.compile(r"(?:show(?: me)? )?more", re.I)
+_PLACE_IN_LIST = rf"(?:the )?({'|'.join(_ORDINALS)})(?: one|$|(?= in ))(?:(?: in|,)? (.+))?"
+_BASKET = r"(?:my |the )?(?:basket|cart|order|total)"
+_SEARCH = r"show(?: me)?|find(?: me)?|search(?: for)?|do you (?:have|sell)|browse"
+_POLICY = r"polic(?:y|ies)|returns?|refunds?|shipping|delivery|contact"
+_MORE = r"(?:show(?: me)? )?more"
+_EMAIL = r"(?:and )?(?:(?:my )?e-?mail(?: is|:)? )?(?P<email>[^\s,@]+@[^\s,@]+)"
+_NAME = r"(?P<first_name>[^\s,\d]+)(?: (?P<last_name>[^,\d]+))?"
+_CITY = r"(?P<address_locality>[^,\d]{3,})"
+# Each piece must have its own shape, so that a stray comma fits none and shifts nothing.
+_PLACES = (
+    rf"{_CITY}, (?P<address_region>[^,\d]+) (?P<postal_code>\d{{4,5}}(?:-\d{{4}})?|\w\d\w ?\d\w\d)",
+    rf"{_CITY}, (?P<postal_code>[a-z]{{1,2}}\d\w? ?\d[a-z]{{2}})",
+    rf"(?P<postal_code>\d{{4,5}}) {_CITY}",
+)
+_DETAILS = (
+    *(
+        rf"(?:ship|send|deliver)(?: it)? to (?:{_NAME}, )?(?P<street_address>[^,\d]*\d[^,]*), "
+        r"(?:(?P<extended_address>(?:apt|apartment|flat|suite|unit)\b[^,]*), )?"
+        rf"{place}(?:, (?P<address_country>[^,\d@]+?))?(?:,? {_EMAIL})?"
+        for place in _PLACES
+    ),
+    rf"my name is (?P<first_name>[^\s,\d]+)(?: (?P<last_name>[^\s,\d]+))?(?:, {_EMAIL})?",
+    _EMAIL,
+)
 
 
 class OfflineModel(BaseLlm):
@@ -43,55 +57,19 @@ class OfflineModel(BaseLlm):
 
 
 def answer(request: LlmRequest) -> LlmResponse:
-    """One tool call or one sentence. No content leaves the reply to the shop's records."""
+    """One tool call or a few words. No content leaves the reply to the shop's records."""
+    say = current_language.get()
     parts = [part for content in request.contents for part in content.parts or ()]
     if any(part.inline_data or part.file_data for part in parts):
-        return response([types.Part(text="I cannot see pictures or files. Describe it in words.")])
+        return response([_text(say("I cannot see pictures or files. Describe it in words."))])
     texts = [part.text for part in parts if part.text]
     at = next((i for i, text in enumerate(texts) if i % 2 == 0 and is_note(text)), None)
     if at is None:  # A sub-agent has inherited this model.
-        return response([types.Part(text=HELP)])
-    earlier, known, text = texts[:at], read_note(texts[at]), " ".join(texts[at + 1 :])
+        return response([_text(commands(say))])
     results = [part.function_response.response or {} for part in parts if part.function_response]
-    turns = [
-        (_command(heard), said) for heard, said in zip(earlier[::2], earlier[1::2], strict=True)
-    ]
-    command = _command(text)
-    if _MORE.fullmatch(command):
-        part = None if results else _next_page([heard for heard, _ in turns], known)
-    elif turns and turns[-1][1].startswith(_WHICH):
-        part = _after_question(command, turns, known, results)
-    else:
-        part = _follow(command, known, results)
+    rules = _Rules(say, read_note(texts[at]), texts[:at:2], results)
+    part = rules.follow(" ".join(texts[at + 1 :]))
     return response([part] if part else [])
-
-
-def _command(text: str) -> str:
-    return " ".join(text.split()).rstrip(".!?")
-
-
-def _next_page(commands: list[str], known: Json) -> types.Part:
-    for page, command in enumerate(reversed(commands), start=2):
-        if not _MORE.fullmatch(command):
-            part = _follow(command, known, [])
-            if part and (search := part.function_call) and "query" in (search.args or {}):
-                return _call("search_shopping_catalog", **search.args or {}, page=page)
-            break
-    return types.Part(text="Search first. Say: show me PRODUCT.")
-
-
-def _after_question(
-    command: str, turns: list[tuple[str, str]], known: Json, results: list[Json]
-) -> types.Part | None:
-    """An answer completes the command that raised the question."""
-    question = turns[-1][1].partition("\n")[0]
-    *_, (asked, _) = takewhile(lambda turn: turn[1].startswith(question), reversed(turns))
-    choices = dict(zip(_ORDINALS, question.removeprefix(_WHICH).split(" or "), strict=False))
-    answer = choices.get(" ".join(_words(command)), command)
-    part = _follow(command, known, results)
-    if part and part.text == HELP and _words(answer) <= _words(question):
-        return _follow(f"{asked} {answer}", known, results)
-    return types.Part(text=question) if part and part.text == _EMPTY else part
 
 
 def response(parts: list[types.Part]) -> LlmResponse:
@@ -103,127 +81,196 @@ def response(parts: list[types.Part]) -> LlmResponse:
     return LlmResponse(content=content, usage_metadata=free)
 
 
-def _follow(text: str, known: Json, results: list[Json]) -> types.Part | None:
-    def said(pattern: str) -> re.Match[str] | None:
-        return re.fullmatch(rf"(?:please )?(?:{pattern})(?:,? please)?", text, re.IGNORECASE)
+def commands(say: Language) -> str:
+    return say(
+        """I am a simple rule-based assistant, not a language model. I can follow:
+- show me PRODUCT (under 20), then more
+- add two of the first one (in SIZE)
+- set PRODUCT to three, or remove PRODUCT
+- show my basket
+- ship to NAME, STREET, CITY, REGION POSTCODE, COUNTRY, email ADDRESS
+- use code CODE, or use express shipping
+- check out
+- a question about the shop's policies"""
+    )
 
-    lines = known.get("checkout", {}).get("items", [])
-    if found := said(rf"add (?:({_COUNT}) (?:x )?)?(.+?)(?: to {_BASKET})?"):
-        return _add(_count(found[1] or "1"), found[2], known.get("search_results", []), results)
-    if results:
-        return None
-    if said(rf"(?:show(?: me)? |view |what(?:'s| is) in |where is )?{_BASKET}") and not said(
-        "checkout"
+
+@dataclass(frozen=True)
+class _Rules:
+    say: Language
+    note: Json
+    heard_before: list[str]
+    results: list[Json]  # Of this turn's calls so far.
+
+    def follow(self, text: str) -> types.Part | None:
+        if found := _match(rf"add (?:(an?|{_COUNT}) (?:x |of )?)?(.+?)(?: to {_BASKET})?", text):
+            return self._add(found[1], found[2])
+        if found := _match(rf"(?:make|set|change) (.+?) (?:to )?({_COUNT})", text):
+            return self._change(found[1], "update_checkout", quantity=_count(found[2]))
+        if found := _match(rf"(?:remove|delete) (.+?)(?: from {_BASKET})?", text):
+            return self._change(found[1], "remove_from_checkout")
+        if call := _plain_call(text):
+            return None if self.results else call
+        if _match(r"(?:(?:ship|send|deliver)(?: it)? to|my name is) .+", text):
+            return self._beside_basket(
+                self.say(
+                    "Nothing was saved. Use the form on the checkout page, or write: ship to"
+                    " NAME, STREET, CITY, REGION POSTCODE, COUNTRY, email ADDRESS"
+                )
+            )
+        return self._look_for(text)
+
+    def _look_for(self, text: str) -> types.Part | None:
+        if not self.results:
+            heard = [text, *reversed(self.heard_before)]
+            searches = (item for item in enumerate(heard, 1) if not _match(_MORE, item[1]))
+            page, words = next(searches, (1, ""))
+            return _search(words, page=page)
+        if self.results[-1].get("products") != [] or _match(rf"(?:{_SEARCH}) .+|{_MORE}", text):
+            return None
+        if text.rstrip().endswith("?"):
+            return _call("answer_policy_question", request=text)
+        return _text(paragraphs(self.say("I found nothing like that."), commands(self.say)))
+
+    def _add(self, count: str | None, what: str) -> types.Part | None:
+        say, results = self.say, self.results
+        if results and "products" not in results[-1]:
+            return None
+        shown = results[-1]["products"] if results else self.note.get("search_results", [])
+        nothing = say("Nothing was added.")
+        if found := _match(_PLACE_IN_LIST, what):
+            place = _ORDINALS.index(found[1].lower())
+            if place >= len(shown):
+                return _text(sentences(nothing, say("Search first. Say: show me PRODUCT.")))
+            if not (item := _variant(shown[place], found[2] or "")):
+                return _text(sentences(nothing, self._choices(shown[place], _ORDINALS[place])))
+        elif not (item := _by_whole_title(shown, what) or (self._sole(what) if count else None)):
+            if not results:
+                return _search(what, last_step=False)
+            choose = say('Choose from these, or say "add the first one".')
+            return _text(sentences(nothing, choose if shown else say("I found nothing like that.")))
+        quantity = _count(count) if count and count.lower() not in ("a", "an") else 1
+        return _call("add_to_checkout", product_id=item["product_id"], quantity=quantity)
+
+    def _sole(self, what: str) -> Json | None:
+        """As in "a teapot", when the shop sells one. A title's last word says what a thing is."""
+        if not self.results or self.results[-1].get("has_more"):
+            return None
+        words = set(_words(what))
+        item = _only([p for p in self.results[-1]["products"] if words <= set(_words(p["title"]))])
+        if not item or "variants" in item:
+            return None
+        kind = _words(item["title"].partition(" (")[0].rpartition(" ")[2])
+        return item if kind and set(kind) <= words else None
+
+    def _choices(self, product: Json, ordinal: str) -> str:
+        labels = [v["variant"] for v in product.get("variants", ()) if not v.get("sold_out")]
+        if not labels:
+            return self.say("I cannot find {title} in stock like that.", title=product["title"])
+        return self.say(
+            '{title} is in stock in {variants}. Say, for example, "{command}".',
+            title=product["title"],
+            variants=self.say.all_of(labels),
+            command=f"add the {ordinal} one in {labels[0]}",
+        )
+
+    def _change(self, what: str, tool: str, **arguments: float) -> types.Part | None:
+        lines, words = self.note.get("checkout", {}).get("items", []), set(_words(what))
+        if what.lower() not in ("it", "that"):
+            lines = [
+                line
+                for line in lines
+                if what == line["product_id"] or (words and words <= set(_words(line["title"])))
+            ]
+        # "Remove 2" may be a quantity, even if a title has a 2 in it.
+        if len(lines) == 1 and not _match(rf"(?:{_COUNT})(?: .+)?", what):
+            product_id = lines[0]["product_id"]
+            return None if self.results else _call(tool, product_id=product_id, **arguments)
+        return self._beside_basket(
+            self.say(
+                'Nothing was changed. Name one item in your basket, as in "set PRODUCT to two"'
+                ' or "remove PRODUCT".'
+            )
+        )
+
+    def _beside_basket(self, words: str) -> types.Part:
+        return _text(words) if self.results else _call("get_checkout", last_step=False)
+
+
+def _plain_call(text: str) -> types.Part | None:
+    """For a command that needs nothing looked up."""
+    if _match(
+        rf"(?:show(?: me)? |view |(?:what|where)(?:['\u2019]s| is) (?:in )?)?{_BASKET}", text
     ):
         return _call("get_checkout")
-    if said(r"check ?out|start payment"):
+    if _match(r"check ?out|start payment", text):
         return _call("start_payment")
-    if said(r"pay(?: now)?|place (?:the |my )?order"):
+    if _match(r"pay(?: now)?|place (?:the |my )?order", text):
         return _call("complete_checkout")
-    if found := said(rf"(?:make|set|change) (.+?) (?:to )?({_COUNT})"):
-        return _on_line("update_checkout", found[1], lines, quantity=_count(found[2]))
-    if found := said(rf"(?:remove|delete) (.+?)(?: from {_BASKET})?"):
-        return _on_line("remove_from_checkout", found[1], lines)
-    if found := said(r"(?:use|apply) (?:the )?(?:discount )?code (\S+)"):
+    if found := _match(r"(?:use|apply) (?:the )?(?:discount )?code (\S+)", text):
         return _call("update_checkout", discount_codes=[found[1]])
-    if found := said(r"(?:use|choose) (\S+) (?:shipping|delivery)"):
+    if found := _match(r"(?:use|choose) (\S+) (?:shipping|delivery)", text):
         return _call("update_checkout", shipping_option=found[1].lower())
-    if details := _details(text):
-        return _call("update_customer_details", **details)
-    asking = (
-        r"show(?: me)?|find(?: me)?|search(?: for)?|do you (?:have|sell)|i(?:'m| am) looking for"
-    )
-    found = said(rf"(?:{asking}) (.+?)(?: under \D?(\d+(?:\.\d+)?))?")
-    if said(r".*\bpolic(?:y|ies)") or (said(_QUESTION) and not found):
+    if found := next(filter(None, (_match(pattern, text) for pattern in _DETAILS)), None):
+        return _call("update_customer_details", **found.groupdict())
+    if _match(rf".*\bpolic(?:y|ies)|(?!(?:{_SEARCH}|ship to) ).*\b(?:{_POLICY})\b.*", text):
         return _call("answer_policy_question", request=text)
-    if found:
-        limit = {"max_price": float(found[2])} if found[2] else {}
-        return _call("search_shopping_catalog", query=found[1], **limit)
-    return _call("search_shopping_catalog", query="") if said("browse") else types.Part(text=HELP)
+    return None
 
 
-def _call(tool: str, **arguments: Any) -> types.Part:
-    return types.Part.from_function_call(name=tool, args={"last_step": True} | arguments)
+def _variant(product: Json, label: str) -> Json | None:
+    """The one that is named in full, sold out or not, or else the only one to be had."""
+    if "variants" not in product:
+        return product if set(_words(label)) <= set(_words(product["title"])) else None
+    if label:
+        return _only([v for v in product["variants"] if _words(v["variant"]) == _words(label)])
+    in_stock = [v for v in product["variants"] if not v.get("sold_out")]
+    return None if "more_variants" in product else _only(in_stock)
+
+
+def _by_whole_title(products: list[Json], what: str) -> Json | None:
+    """Part of a title is not enough: peanut butter is not Peanut Butter Cookies."""
+    return _only(
+        [
+            item
+            for product in products
+            for item in product.get("variants", [product])
+            if what == item["product_id"]
+            or _words(what) == _words(f"{product['title']} {item.get('variant', '')}")
+        ]
+    )
+
+
+def _only(items: list[Json]) -> Json | None:
+    return items[0] if len(items) == 1 else None
+
+
+def _match(pattern: str, text: str) -> re.Match[str] | None:
+    command = " ".join(text.split()).rstrip(".!?")
+    if len(command) > MAX_COMMAND_LENGTH:
+        return None
+    return re.fullmatch(rf"(?:please )?(?:{pattern})(?:,? please)?", command, re.IGNORECASE)
+
+
+def _words(text: str) -> list[str]:
+    words = re.findall(r"[\w+]+(?:\.\d+)?", re.sub(r"^(?:an?|the|some) (?=\w)", "", text.lower()))
+    return sorted(word.removesuffix("s") if len(word) > 3 else word for word in words)
 
 
 def _count(text: str) -> float:
     return _NUMBERS.index(text.lower()) if text.isalpha() else float(text)
 
 
-def _words(text: str) -> set[str]:
-    words = set(re.findall(r"\w+", text.lower())) - _FILLER
-    return {word.removesuffix("s") if len(word) > 3 else word for word in words}
+def _search(text: str, **arguments: Any) -> types.Part:
+    if found := _match(rf"(?:(?:{_SEARCH})\b ?)?(.*?)(?: under \D?(\d+(?:\.\d+)?))?", text):
+        text, arguments["max_price"] = found[1], found[2] and float(found[2])
+    return _call("search_shopping_catalog", query=text[:MAX_COMMAND_LENGTH], **arguments)
 
 
-def _named(words: set[str], items: Iterable[Json]) -> list[Json]:
-    """The items whose title or id has all the words; only the exact title, if there is one."""
-    found = [i for i in items if words <= _words(i["title"]) or words == _words(i["product_id"])]
-    return [item for item in found if words == _words(item["title"])] or found
+def _call(tool: str, **arguments: Any) -> types.Part:
+    given = {name: value for name, value in arguments.items() if value is not None}
+    return types.Part.from_function_call(name=tool, args={"last_step": True} | given)
 
 
-def _which(items: list[Json]) -> types.Part:
-    return types.Part(text=_WHICH + " or ".join(item["title"] for item in items) + "?")
-
-
-def _add(quantity: float, what: str, shown: list[Json], results: list[Json]) -> types.Part | None:
-    if results and "products" not in results[-1]:
-        return None
-    products, words = results[-1]["products"] if results else shown, _words(what)
-    if ordinals := words & set(_ORDINALS):
-        place = _ORDINALS.index(min(ordinals))
-        products, words = products[place : place + 1], words - ordinals
-        if not products:
-            return types.Part(text="There is no such result. Say: show me PRODUCT.")
-    buyable = [
-        variant
-        | {"title": f"{product['title']} ({variant.get('variant', '')})".removesuffix(" ()")}
-        for product in products
-        for variant in product.get("variants", [product])
-    ]
-    matches = _named(words, buyable)
-    if not matches:
-        return None if results else _call("search_shopping_catalog", query=what, last_step=False)
-    matches = [match for match in matches if not match.get("sold_out")] or matches[:1]
-    if len(matches) > 1:
-        return _which(matches)
-    return _call("add_to_checkout", product_id=matches[0]["product_id"], quantity=quantity)
-
-
-def _on_line(tool: str, what: str, lines: list[Json], **arguments: Any) -> types.Part:
-    # "It" is the item added last.
-    matches = _named(_words(what), lines) if _words(what) else lines[-1:]
-    if len(matches) == 1:
-        return _call(tool, product_id=matches[0]["product_id"], **arguments)
-    absent = "That is not in your basket." if lines else _EMPTY
-    return _which(matches) if matches else types.Part(text=absent)
-
-
-def _details(text: str) -> dict[str, str]:
-    details = {}
-    if "@" in text and (email := _EMAIL.search(text)):
-        details["email"], text = email[1], text.replace(email[0], "")
-    if not (
-        found := re.match(r"(?:ship|send|deliver)(?: it)? to (.+)|my name is (.+)", text, re.I)
-    ):
-        return {} if text.strip() else details
-    pieces = [piece.strip() for piece in (found[1] or found[2]).split(",")]
-    if not re.search(r"\d", pieces[0]) and (found[2] or len(pieces) > 3):
-        details["first_name"], _, details["last_name"] = pieces.pop(0).partition(" ")
-    if len(pieces) < 3:
-        return {} if pieces else details
-    street, *middle, country = pieces
-    if re.search(r"\d", country):
-        middle.append(country)
-    else:
-        details["address_country"] = country
-    # "OR 97201", "SW1A 2AA" or "10115 Berlin".
-    if area := re.fullmatch(r"(\D*? )?(\S*\d\S*(?: \S*\d\S*)?)( \D+)?", middle[-1]):
-        middle[-1:] = [area[3].strip()] if area[3] else []
-        details["postal_code"] = area[2]
-        if area[1] and middle:
-            details["address_region"] = area[1].strip()
-        elif area[1]:
-            middle.append(area[1].strip())
-    if middle:
-        details["address_locality"] = middle.pop()
-    return details | {"street_address": street, "extended_address": ", ".join(middle)}
+def _text(words: str) -> types.Part:
+    return types.Part(text=words)

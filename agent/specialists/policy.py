@@ -10,13 +10,14 @@ from pydantic import BaseModel
 
 from agent.models import offline
 from agent.replies.outcomes import NoAnswer
+from agent.replies.products import Found
 from agent.replies.result import Audience, Result, present
 from agent.settings import AgentSettings
 from agent.specialists.consulting import Request, consult, model_agent, spending
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.grounding import is_grounded
 from agent.turn.state import turn_of
-from language.say import Language
+from language.say import Language, paragraphs
 from protocol import Json
 from store import demo
 from store.catalog.policies import Passage, Policies, read_passages
@@ -58,6 +59,10 @@ class PolicyAnswer(Result):
             to.say("From {source}: “{text}”", source=passage.source, text=passage.text)
             for passage in self.passages
         )
+
+    def after(self, earlier: list[Result]) -> list[Result]:
+        """A search that found nothing was only looking in the wrong place."""
+        return [*(r for r in earlier if not isinstance(r, Found) or r.page.products), self]
 
 
 class PolicyDesk:
@@ -103,5 +108,5 @@ class PolicyDesk:
             text += " " + say("You can ask the shop: {contact}", contact=self._contact)
         else:
             text += " " + say("Please ask the shop directly.")
-        # The offline model sends every question here, so it may not have been about policy.
-        return text if self._reader else f"{text}\n\n{offline.HELP}"
+        # The offline model asks here when a search finds nothing, so it may not be about policy.
+        return text if self._reader else paragraphs(text, offline.commands(say))

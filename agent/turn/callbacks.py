@@ -34,6 +34,7 @@ def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> 
     if turn.steps.finish_the_request(events):
         return offline.response([])
     current_meter.set(turn.meter)
+    offline.current_language.set(turn.audience.say)
     return offline.answer(llm_request) if turn.voice.fell_back else None
 
 

@@ -1,5 +1,7 @@
 import pytest
 
+from constants import PRODUCT_RESULTS_KEY
+
 SHIP = "ship to Mira Okafor, 12 Alder Lane, Portland, OR 97201, US, email mira@example.com"
 
 
@@ -9,24 +11,66 @@ async def test_a_newcomer_can_shop_in_plain_commands(ada):
     assert (await ada.says("Make it three.")).items == {"pot": 3}
     assert (await ada.says("add oat cookies to my cart")).items == {"pot": 3, "oat": 1}
     assert (await ada.says("remove the teapot")).items == {"oat": 1}
+    assert (await ada.says("add a knife")).items == {"oat": 1, "knife": 1}
+    await ada.says("set the knife to zero")
     assert (await ada.says(SHIP)).status == "ready_for_complete"
     assert (await ada.says("use express shipping")).totals["fulfillment"] == 1500
     assert (await ada.says("use code ten")).totals["items_discount"] == -50
     assert "ready to pay" in (await ada.says("check out")).text
 
 
-async def test_it_asks_which_variant_unless_one_was_named(ada):
+async def test_it_adds_a_variant_only_when_one_is_named(store, ada):
+    await store.imports(stock={"apron:small": 0})
     await ada.says("show me aprons")
 
-    question = await ada.says("add two of the first one")
+    assert "sold out" in (await ada.says("add the first one in small")).text
+    await store.imports(stock={"apron:small": 4})
+    await ada.says("show me aprons")
+    for unclear in ("add two of the first one", "add the first one in red"):
+        reply = await ada.says(unclear)
+        assert reply.text.startswith("Nothing was added. Linen Apron is in stock in Small and")
+    await ada.says("54 cm")
+    assert "empty" in (await ada.looks()).text
 
-    assert question.text == "Which one: Linen Apron (Small) or Linen Apron (Large)?"
-    assert (await ada.says("make it three")).text == question.text
-    assert (await ada.says("large")).items == {"apron:large": 2}
-    await ada.says("add an apron")
-    assert (await ada.says("the second one")).items == {"apron:large": 3}
-    await ada.says("make it two")
-    assert (await ada.says("add a small apron")).items == {"apron:large": 2, "apron:small": 1}
+    await ada.says("show me aprons")
+    assert (await ada.says("add two of the first one in large")).items == {"apron:large": 2}
+    assert (await ada.says("add a small linen apron")).items == {"apron:large": 2, "apron:small": 1}
+
+
+@pytest.mark.parametrize("words", ["add chocolate", "add a chocolate", "add two cookies", "add 54 cm teapot", "add an apron"])
+async def test_part_of_a_title_gets_cards_and_adds_nothing(ada, words):
+    reply = await ada.says(words)
+
+    assert reply.text.startswith("Nothing was added.")
+    assert list(reply.data) == [PRODUCT_RESULTS_KEY]
+    assert reply.products
+
+
+async def test_an_unclear_change_shows_the_basket_and_changes_nothing(ada):
+    await ada.adds("oat", 3)
+    replies = [await ada.says(words) for words in ("remove one", "remove 2 oat cookies")]
+    await ada.adds("choc")
+    replies += [await ada.says(words) for words in ("remove the cookies", "make it five")]
+
+    assert all(reply.text.startswith("Nothing was changed.") for reply in replies)
+    assert replies[-1].items == {"oat": 3, "choc": 1}
+
+
+async def test_it_searches_for_whatever_it_does_not_follow(ada):
+    for words in ("cookies", "what cookies do you have?"):
+        assert {card["productID"] for card in (await ada.says(words)).products} == {"oat", "choc"}
+    await ada.adds("oat")
+    assert "$5.49 so far" in (await ada.says("what's my total?")).text
+
+
+@pytest.mark.parametrize("place", ["Portland, OR, 97201", "Portland,, OR 97201", "OR 97201"])
+async def test_an_address_that_it_cannot_read_goes_to_the_form(ada, place):
+    await ada.adds("oat")
+
+    reply = await ada.says(f"ship to Mira Okafor, 12 Alder Lane, {place}, US")
+
+    assert reply.text.startswith("Nothing was saved. Use the form")
+    assert "destinations" not in reply.checkout["fulfillment"]["methods"][0]
 
 
 async def test_more_turns_the_page(ada):
@@ -35,12 +79,12 @@ async def test_more_turns_the_page(ada):
     assert len({card["productID"] for card in first.products + second.products}) == 7
 
 
-async def test_what_it_cannot_follow_gets_a_list_of_what_it_can(ada):
+async def test_what_it_can_neither_follow_nor_find_gets_a_list_of_what_it_can(ada):
     reply = await ada.says("don't order yet")
 
     assert "not a language model" in reply.text
     assert "show me" in reply.text
-    assert reply.data == {}
+    assert reply.products == []
 
 
 @pytest.mark.parametrize(

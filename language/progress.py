@@ -1,0 +1,50 @@
+"""An order as it stands, in sentences for a reply, a document or an email."""
+
+from collections.abc import Iterator
+
+from language.orders import headline, unpaid_notice
+from language.say import Language, sentences
+from store.orders.events import Tracking
+from store.orders.model import Order, OrderStatus, RefundState
+
+
+def progress(order: Order, say: Language) -> str:
+    """The order as it stands, with its parcels and refunds. It holds no key and no address."""
+    facts = {"reference": order.reference, "total": _money(order.quote.total, order, say)}
+    if _is_confirmed(order):
+        opening = say("Your order {reference} for {total} is confirmed.", **facts)
+    else:
+        is_unpaid = order.status is OrderStatus.UNPAID
+        state = unpaid_notice(say) if is_unpaid else f"{headline(order, say)}."
+        opening = say("Order {reference}, for {total}: {state}", state=state, **facts)
+    parcels = (_tracking(parcel.tracking, say) for parcel in order.fulfilments)
+    return sentences(opening, *_refunds(order, say), *parcels)
+
+
+def _is_confirmed(order: Order) -> bool:
+    """Paid for, and waiting to be sent."""
+    return order.status is OrderStatus.PLACED and order.is_paid
+
+
+def has_news(order: Order) -> bool:
+    """Whether a plain confirmation would mislead."""
+    return not _is_confirmed(order) or bool(order.refunds)
+
+
+def _refunds(order: Order, say: Language) -> Iterator[str]:
+    for refund in order.refunds:
+        amount = _money(refund.amount, order, say)
+        yield {
+            RefundState.PENDING: say("A refund of {amount} has been started.", amount=amount),
+            RefundState.COMPLETED: say("{amount} has been refunded.", amount=amount),
+            RefundState.FAILED: say("A refund of {amount} failed.", amount=amount),
+        }[refund.state]
+
+
+def _tracking(tracking: Tracking, say: Language) -> str:
+    details = " ".join(filter(None, (tracking.carrier, tracking.number, tracking.url)))
+    return details and say("Tracking: {details}", details=details)
+
+
+def _money(amount: int, order: Order, say: Language) -> str:
+    return say.money(amount, order.quote.currency)
