@@ -9,7 +9,7 @@ from executor.reply import Reply
 from language.say import paragraphs, sentences
 from protocol.ucp.terms import Terms
 from store.approvals.watcher import UNSETTLED
-from store.checkout.model import Access, Checkout
+from store.checkout.model import Access
 from store.shop import Shop
 
 
@@ -31,7 +31,8 @@ class Waiting:
     async def now(self, awaited: Awaited) -> Reply:
         """Its `awaiting` is set while there is no decision."""
         access = Access("conversation", "", awaited.owner)
-        return self._reply(await self.shop.checkouts.by_id(awaited.checkout_id, access), awaited)
+        checkout = await self.shop.checkouts.by_id(awaited.checkout_id, access)
+        return self._reply(await CheckoutShown(checkout).with_order(self.shop), awaited)
 
     async def decision(self, awaited: Awaited) -> Reply:
         approvals = self.shop.approvals
@@ -47,8 +48,8 @@ class Waiting:
         await self.shop.payments.withdraw(Access("id", awaited.checkout_id, awaited.owner))
         return await self.now(awaited)
 
-    def _reply(self, checkout: Checkout, awaited: Awaited) -> Reply:
-        found = Findings([CheckoutShown(checkout)], Audience(self.shop, awaited.terms))
+    def _reply(self, shown: CheckoutShown, awaited: Awaited) -> Reply:
+        checkout, found = shown.checkout, Findings([shown], Audience(self.shop, awaited.terms))
         is_waiting = checkout.status in UNSETTLED and checkout.attempt_id == awaited.attempt_id
         awaiting = (checkout.id, awaited.attempt_id) if is_waiting else None
         if not awaited.has_extension:

@@ -1,25 +1,34 @@
 """A checkout as it stands."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from agent.replies.result import Audience, Memory, Result, present
 from constants import ADK_USER_CHECKOUT_ID, UCP_CHECKOUT_KEY
 from language.addresses import address_in_a_line
 from language.checkouts import standing, total_so_far
 from language.errors import describe
+from language.progress import progress
 from language.receipts import item_lines, sums
 from language.say import Language, sentences
 from protocol import Json
 from protocol.ucp.documents.checkout import checkout_document
 from store.checkout.errors import DetailMissing
 from store.checkout.model import Checkout
+from store.orders.model import Order
 from store.pricing.model import Quote
+from store.shop import Shop
 
 
 @dataclass(frozen=True)
 class CheckoutShown(Result):
     checkout: Checkout
+    order: Order | None = None
+
+    async def with_order(self, shop: Shop) -> "CheckoutShown":
+        """A completed checkout never changes, so only its order knows what has happened since."""
+        keys = self.checkout.order
+        return replace(self, order=await shop.orders.by_token(keys.token)) if keys else self
 
     def for_model(self, to: Audience) -> Json:
         checkout, basket, quote = self.checkout, self.checkout.basket, self.checkout.quote
@@ -41,8 +50,8 @@ class CheckoutShown(Result):
             for o in quote.shipping_options
         }
         view = {
-            "status": checkout.status.value,
-            "order": checkout.order and checkout.order.reference,
+            "status": self.order.status.value if self.order else checkout.status.value,
+            "order": self.order and progress(self.order, to.say),
             "items": items,
             "name": basket.recipient.name,
             "email": basket.buyer.email,
@@ -61,15 +70,8 @@ class CheckoutShown(Result):
         """Its refusal is left to the result that brought it."""
         checkout, say = self.checkout, to.say
         said = [describe(checkout.outcome, say)] if checkout.outcome else []
-        if order := checkout.order:
-            total = to.money(checkout.quote.total)
-            said.append(
-                say(
-                    "Your order {reference} for {total} is confirmed.",
-                    reference=order.reference,
-                    total=total,
-                )
-            )
+        if order := self.order:
+            said.append(progress(order, say))
             said += [say("It is a test order, so no money moved.")] if order.is_test else []
         elif checkout.status.is_open:
             said += [describe(warning, say) for warning in checkout.warnings]
@@ -80,7 +82,7 @@ class CheckoutShown(Result):
         return sentences(*said)
 
     def data_parts(self, to: Audience) -> Json:
-        document = checkout_document(self.checkout, to.shop, to.terms)
+        document = checkout_document(self.checkout, to.shop, to.terms, self.order)
         if self.checkout.status.is_open:
             document["fingerprint"] = self.checkout.fingerprint
         return {UCP_CHECKOUT_KEY: document}
@@ -89,7 +91,7 @@ class CheckoutShown(Result):
         checkout, say = self.checkout, to.say
         if not checkout.quote.lines:
             return ""
-        paragraphs = list(_receipt(checkout, to))
+        paragraphs = list(_receipt(checkout, to, will_ship=not self.order or self.order.can_ship))
         if checkout.order:
             paragraphs.append(say("Receipt: {link}", link=to.terms.order_url(checkout.order)))
         elif not checkout.status.is_finished:
@@ -102,6 +104,8 @@ class CheckoutShown(Result):
         yield from (option.description for option in quote.shipping_options)
         yield from (describe(n, to.say) for n in checkout.notices if n is not checkout.refusal)
         yield from map(to.money, set(_amounts(quote)))
+        if self.order:
+            yield progress(self.order, to.say)
 
     def remember(self, state: Memory, to: Audience) -> None:
         state[ADK_USER_CHECKOUT_ID] = self.checkout.id
@@ -114,7 +118,7 @@ class CheckoutShown(Result):
                 others.append(result)
             elif result.checkout.refusal and not checkout.refusal:
                 checkout = checkout.refusing(result.checkout.refusal)
-        return [*others, CheckoutShown(checkout)]
+        return [*others, replace(self, checkout=checkout)]
 
 
 def _needs(checkout: Checkout, say: Language) -> Iterator[str]:
@@ -131,11 +135,11 @@ def _needs(checkout: Checkout, say: Language) -> Iterator[str]:
         yield say("To check out I need {details}.", details=details)
 
 
-def _receipt(checkout: Checkout, to: Audience) -> Iterator[str]:
+def _receipt(checkout: Checkout, to: Audience, will_ship: bool) -> Iterator[str]:
     basket, quote, say = checkout.basket, checkout.quote, to.say
     yield "\n".join(f"- {line}" for line in item_lines(quote, say))
     yield ", ".join(f"{row.label} {to.money(row.amount)}" for row in sums(quote, say))
-    if quote.shipping:
+    if quote.shipping and will_ship:
         address = address_in_a_line(basket.address, say)
         yield say("Ships to {name}, {address}", name=basket.recipient.name, address=address)
     if checkout.status.is_open and len(quote.shipping_options) > 1:

@@ -44,7 +44,7 @@ class Done(Result):
 @dataclass(frozen=True)
 class Refused(Result):
     error: ShopError
-    checkout: Checkout | None = None  # Unchanged, and carrying the error.
+    shown: CheckoutShown | None = None  # Unchanged, and carrying the error.
 
     @property
     def needs_model(self) -> bool:
@@ -59,22 +59,22 @@ class Refused(Result):
         return {"error": self.error.code, "message": describe(self.error, to.say)}
 
     def in_words(self, to: Audience) -> str:
-        is_told_by_checkout = self.checkout and self.checkout.refusal is None
+        is_told_by_checkout = self.shown and self.shown.checkout.refusal is None
         return "" if is_told_by_checkout else describe(self.error, to.say)
 
     def data_parts(self, to: Audience) -> Json:
-        if self.checkout:
+        if self.shown:
             return {}
         return {UCP_ERROR_KEY: error_document(self.error.code, self.in_words(to), to.terms)}
 
     def on_record(self, to: Audience) -> Iterable[str]:
         """Not the error, which can quote the model's own arguments."""
-        return CheckoutShown(self.checkout).on_record(to) if self.checkout else ()
+        return self.shown.on_record(to) if self.shown else ()
 
     def after(self, earlier: list[Result]) -> list[Result]:
         is_repeat = any(isinstance(r, Refused) and r.error == self.error for r in earlier)
         results = earlier if is_repeat else [*earlier, self]
-        return CheckoutShown(self.checkout).after(results) if self.checkout else results
+        return self.shown.after(results) if self.shown else results
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from google.genai import types
 from pydantic import BeforeValidator, ConfigDict, ValidationError, create_model
 from pydantic_core import PydanticCustomError
 
+from agent.replies.checkout import CheckoutShown
 from agent.replies.outcomes import Refused
 from agent.replies.result import Result
 from agent.turn.state import access_of, begin_turn
@@ -79,12 +80,16 @@ class ShopTool(FunctionTool):
                 arguments = self._validate(args, is_action=bool(turn.message.actions))
                 result = await self._function(tool_context=tool_context, **arguments)
             except ShopError as error:
-                checkouts, access = self._shop.checkouts, access_of(tool_context)
-                result = Refused(
-                    error, await checkouts.refusing(access, error) if self._on_checkout else None
-                )
+                result = await self._refuse(error, tool_context)
+            if isinstance(result, CheckoutShown):
+                result = await result.with_order(self._shop)
             turn.steps.add(tool_context.function_call_id, Step(self.name, args, result))
         return result.for_model(turn.audience)
+
+    async def _refuse(self, error: ShopError, context: ToolContext) -> Refused:
+        shop, access = self._shop, access_of(context)
+        checkout = await shop.checkouts.refusing(access, error) if self._on_checkout else None
+        return Refused(error, await CheckoutShown(checkout).with_order(shop) if checkout else None)
 
     def _validate(self, args: Json, is_action: bool) -> Json:
         ignored = {LAST_STEP} if is_action else {LAST_STEP, *self._action_only}

@@ -46,8 +46,9 @@ class Briefing(BaseTool):
         if needs_no_model(tool_context):
             return
         if turn.ends.note is None:
-            checkout = turn.ends.checkout = await self._shop.checkouts.find(access_of(tool_context))
-            known = CheckoutShown(checkout).for_model(turn.audience) if checkout else {}
+            if checkout := await self._shop.checkouts.find(access_of(tool_context)):
+                turn.ends.shown = await CheckoutShown(checkout).with_order(self._shop)
+            known = turn.ends.shown.for_model(turn.audience) if turn.ends.shown else {}
             known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
             known["proposal"] = state.get(ADK_PROPOSAL_STATE)
             turn.ends.note = write_note(known)

@@ -7,13 +7,13 @@ from google.adk.events import Event
 from google.adk.sessions import Session
 from google.genai import types
 
-from agent.replies.outcomes import Done, Refused
+from agent.replies.outcomes import Refused
 from agent.replies.reply import Findings
 from agent.replies.result import Memory
 from agent.turn.events import events_of_turn, heard_in, words_in
 from agent.turn.state import Turn
 from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE
-from language.say import Language, paragraphs
+from language.say import Language, paragraphs, sentences
 from store.text import shorten
 
 REMEMBERED_TURNS = 6
@@ -58,7 +58,7 @@ def _summary(turn: Turn, found: Findings, has_sources: bool) -> str:
     say, text = turn.audience.say, found.in_words()
     if not text and turn.voice.made_up_a_price:
         excuse = say("I can only quote amounts from the shop's records. Ask me to look one up.")
-        text = Findings([Done(excuse, turn.ends.checkout)], turn.audience).in_words()
+        text = sentences(excuse, turn.ends.shown.in_words(turn.audience) if turn.ends.shown else "")
     elif not (text or has_sources):
         text = say(
             "Sorry, I have no answer to that. You can search, change your basket or check out."

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from google.adk.agents.context import Context
 
 from agent.replies.amounts import amounts, limits, numbers
-from agent.replies.checkout import CheckoutShown
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import Turn, turn_of
 from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, ADK_SEARCH_RESULTS_STATE
@@ -35,7 +34,7 @@ def is_grounded(text: str, context: Context, passage: str = "") -> bool:
         if "error" not in (r.response or {})
     )
     results = [step.result for step in turn.steps]
-    results += [CheckoutShown(turn.ends.checkout)] if turn.ends.checkout else []
+    results += [turn.ends.shown] if turn.ends.shown else []
     # Both sides go through the same reader, so "1.250" means the same in each.
     records = " | ".join(
         [

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from google.adk.agents.context import Context
 
 from agent.models.meter import Meter
+from agent.replies.checkout import CheckoutShown
 from agent.replies.draft import Draft
 from agent.replies.result import Audience
 from agent.turn.events import events_of_turn, heard_in
@@ -13,7 +14,7 @@ from agent.turn.steps import Steps
 from constants import ADK_TURN_STATE, DEFAULT_PORT
 from protocol.http.callers import Caller
 from protocol.ucp.terms import Terms
-from store.checkout.model import Access, Checkout
+from store.checkout.model import Access
 from store.shop import Shop
 
 
@@ -32,7 +33,7 @@ class Bookends:
     """What the turn began and ended with."""
 
     note: str | None = None
-    checkout: Checkout | None = None  # As the note shows it.
+    shown: CheckoutShown | None = None  # The checkout or order in the note.
     remembered: tuple[str, str] | None = None  # What was heard and said, once it has closed.
     closing: str = ""  # The shop's own end of the reply's text.
     account: str = ""  # The shop's account of each change, to stand beside a model's words.

@@ -9,6 +9,7 @@ from email.utils import formataddr, formatdate
 
 from language.addresses import address_lines
 from language.orders import trial_notice
+from language.progress import has_news, progress
 from language.receipts import sums
 from protocol.ucp.terms import Terms
 from store.orders.model import Order
@@ -38,7 +39,9 @@ def confirmation(order: Order, shop_name: str, sender: str, recipient: str, term
 
 def _lines(order: Order, shop_name: str, terms: Terms) -> Iterator[str]:
     quote, say = order.quote, terms.say
-    yield say("Thank you for your order from {shop}.", shop=shop_name)
+    # A delayed email can find the order already sent, refunded or canceled.
+    thanks = say("Thank you for your order from {shop}.", shop=shop_name)
+    yield progress(order, say) if has_news(order) else thanks
     if order.is_test:
         yield trial_notice(say)
     yield from ("", say("Order {reference}", reference=order.reference), "")
@@ -47,7 +50,7 @@ def _lines(order: Order, shop_name: str, terms: Terms) -> Iterator[str]:
     yield ""
     for row in sums(quote, say):
         yield f"{row.label}: {say.money(row.amount, quote.currency)}"
-    if quote.shipping:
+    if quote.shipping and (order.can_ship or order.fulfilments):
         yield ""
         yield say("Delivery ({option}) to:", option=quote.shipping.title)
         yield from (order.recipient.name, *address_lines(order.delivery.address, say))

@@ -34,7 +34,8 @@ class Mailer:
     base_url: str
 
     async def run_job(self, job: Job) -> None:
-        order, email = announcement_in(job).order, self.shop.settings.email
+        order = await self.shop.orders.by_token(announcement_in(job).order.token)
+        email = self.shop.settings.email
         sender = on_the_wire(email.sender) if email else "shop@localhost"
         recipient = on_the_wire(order.buyer.email)
         message = confirmation(order, self.shop.name, sender, recipient, Terms(self.base_url))

@@ -28,7 +28,9 @@ async def create(call: Call[NewCheckoutRequest]) -> Document:
 
 
 async def get(call: Call[None]) -> Document:
-    return checkout_document(await call.shop.checkouts.get(call.access()), call.shop, call.terms)
+    checkout = await call.shop.checkouts.get(call.access())
+    order = await call.shop.orders.by_token(checkout.order.token) if checkout.order else None
+    return checkout_document(checkout, call.shop, call.terms, order)
 
 
 async def update(call: Call[CheckoutRequest]) -> Document:

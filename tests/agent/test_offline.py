@@ -37,7 +37,10 @@ async def test_it_adds_a_variant_only_when_one_is_named(store, ada):
     assert (await ada.says("add a small linen apron")).items == {"apron:large": 2, "apron:small": 1}
 
 
-@pytest.mark.parametrize("words", ["add chocolate", "add a chocolate", "add two cookies", "add 54 cm teapot", "add an apron"])
+@pytest.mark.parametrize(
+    "words",
+    ["add chocolate", "add a chocolate", "add two cookies", "add 54 cm teapot", "add an apron"],
+)
 async def test_part_of_a_title_gets_cards_and_adds_nothing(ada, words):
     reply = await ada.says(words)
 

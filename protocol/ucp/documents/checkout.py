@@ -5,6 +5,7 @@ from dataclasses import fields
 
 from language.checkouts import standing
 from language.errors import describe
+from language.progress import has_news, progress
 from protocol import Json
 from protocol.ucp.capabilities import BUYER_CONSENT, CHECKOUT, DISCOUNT, FULFILLMENT
 from protocol.ucp.consent import write_consent
@@ -21,6 +22,7 @@ from store.addresses import Address, Buyer, Recipient
 from store.basket import Basket
 from store.checkout.model import Checkout, Status
 from store.errors import InvalidInput, ShopError
+from store.orders.model import Order
 from store.pricing.model import Quote, ShippingOption
 from store.shop import Shop
 
@@ -46,7 +48,10 @@ class UnusableDestination(InvalidInput):
         self.about = f"{_METHOD}.{member}"
 
 
-def checkout_document(checkout: Checkout, shop: Shop, terms: Terms) -> CheckoutDocument:
+def checkout_document(
+    checkout: Checkout, shop: Shop, terms: Terms, order: Order | None = None
+) -> CheckoutDocument:
+    """Its status stays `completed` whatever becomes of its order, so a message tells that."""
     basket, quote = checkout.basket, checkout.quote
     document: CheckoutDocument = {
         "ucp": ucp_member(terms, CHECKOUT),
@@ -63,7 +68,7 @@ def checkout_document(checkout: Checkout, shop: Shop, terms: Terms) -> CheckoutD
         document["fulfillment"] = {"methods": [_shipping_method(basket, quote, terms)]}
     if (basket.codes or quote.discounts) and DISCOUNT in terms.capabilities:
         document["discounts"] = discounts(basket, quote)
-    if messages := list(_messages(checkout, terms)):
+    if messages := list(_messages(checkout, order, terms)):
         document["messages"] = messages
     if FULFILLMENT not in terms.capabilities:
         _escalate_delivery(document)
@@ -71,9 +76,9 @@ def checkout_document(checkout: Checkout, shop: Shop, terms: Terms) -> CheckoutD
         document["continue_url"] = terms.checkout_url(checkout)
     if checkout.status.is_open:
         document["expires_at"] = timestamp(checkout.expires_at)
-    if order := checkout.order:
-        link = terms.order_url(order)
-        document["order"] = {"id": order.id, "label": order.reference, "permalink_url": link}
+    if keys := checkout.order:
+        link = terms.order_url(keys)
+        document["order"] = {"id": keys.id, "label": keys.reference, "permalink_url": link}
     add_handlers(document, shop.provider.handlers, terms)
     return document
 
@@ -129,8 +134,10 @@ def _shipping_option(option: ShippingOption, terms: Terms) -> Json:
     return entry
 
 
-def _messages(checkout: Checkout, terms: Terms) -> Iterator[UcpMessage]:
+def _messages(checkout: Checkout, order: Order | None, terms: Terms) -> Iterator[UcpMessage]:
     status = checkout.status
+    if order and has_news(order):
+        yield {"type": "info", "code": "order_status", "content": progress(order, terms.say)}
     if checkout.refusal:
         yield notice_message(checkout.refusal, terms)
     if checkout.outcome:

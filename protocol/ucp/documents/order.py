@@ -38,7 +38,7 @@ def order_document(order: Order, terms: Terms) -> OrderDocument:
             for line in order.quote.lines
         ],
         "fulfillment": {
-            "expectations": [] if order.cancellation else _expectations(order),
+            "expectations": _expectations(order) if order.can_ship or order.fulfilments else [],
             "events": list(_parcel_events(order, terms.say)),
         },
         "adjustments": [_refund(refund, terms) for refund in order.refunds],
