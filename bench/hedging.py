@@ -38,7 +38,7 @@ async def measure(turns: int, call_ms: float, hedge_ms: float | None) -> float:
     async with TestServer(app) as server:
         os.environ.update(GOOGLE_API_KEY="dummy", GOOGLE_GEMINI_BASE_URL=str(server.make_url("")))
         with TemporaryDirectory() as folder:
-            play = await Stage(Path(folder), limits).play(scenario, named_model("gemini-3.5-flash"))
+            play = await Stage(Path(folder), limits).play(scenario, named_model("gemini-3.8-flash"))
     assert not play.faults, play.faults
     # The first turn also builds the client.
     ms = [1000 * seconds for seconds in quantiles(play.seconds[1:], n=100)]

@@ -1,7 +1,7 @@
 """A LangChain agent that fills a basket over MCP, then hands the buyer a link to pay at.
 
 pip install langchain langchain-google-genai
-python examples/langchain_agent.py google_genai:gemini-3.5-flash "two packs of oat cookies"
+python examples/langchain_agent.py google_genai:gemini-3.8-flash "two packs of oat cookies"
 """
 
 import argparse
