@@ -72,7 +72,7 @@ async def _database(settings: Settings, shop: Shop) -> str:
 async def _rates(settings: Settings, shop: Shop) -> str:
     """Settings that are valid, but unlikely to be what was meant."""
     rates, classes = shop.checkouts.rates, await shop.catalog.tax_classes()
-    doubts = []
+    doubts: list[str] = []
     if not (shop.is_demo or "tax" in shop.borrowed):
         # Shipping borrowed from the demo says nothing about where this shop sells.
         own = rates.model_copy(update={"shipping": settings.shipping or ()})
