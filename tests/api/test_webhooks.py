@@ -220,7 +220,9 @@ async def test_only_live_orders_reach_the_merchants_system(open_to_platforms, me
     verified_key_id(received[0], await published_keys(store))
 
 
-async def test_the_merchants_system_hears_of_a_failed_capture(open_to_platforms, merchant):
+async def test_a_failed_capture_and_what_staff_then_do_are_sent(
+    open_to_platforms, merchant, receiver
+):
     class LapsedHolds(LivePayments):
         async def capture(self, payment_id, key):
             return Outcome(Funds.CANCELED)
@@ -230,10 +232,29 @@ async def test_the_merchants_system_hears_of_a_failed_capture(open_to_platforms,
     rest = Platform(store.http)
     await rest.pays(await rest.call("create_checkout", **whole(oat=1)))
 
-    await until_all_is_sent(store)
+    orders, name = store.shop.orders, (await store.orders())[0].reference
+    await orders.mark_paid(name, "sam", "Cash from a friend")
+    await orders.correct_details(name, "sam", {"buyer.last_name": "Roy"})
+    await orders.ship(name, "sam", "UPS", "WRONG")
+    await orders.correct_tracking(name, "sam", "shipment_1", "UPS", "RIGHT", "")
+    await orders.refund(name, "sam", 100, "key", is_paid_back=True)
 
-    events = [json.loads(request.content)["event_type"] for request in received]
-    assert events == ["order_placed", "payment_failed"]
+    for _ in range(3):
+        await until_all_is_sent(store)
+
+    bodies = [json.loads(request.content) for request in received]
+    assert [body["event_type"] for body in bodies] == [
+        *("order_placed", "payment_failed", "paid_another_way", "details_corrected"),
+        *("order_shipped", "tracking_corrected", "refund_started", "refund_completed"),
+    ]
+    assert [body["messages"][0]["code"] for body in bodies[1:3]] == [
+        "payment_failed",
+        "paid_another_way",
+    ]
+    assert [body["buyer"]["last_name"] == "Roy" for body in bodies[2:4]] == [False, True]
+    assert len(receiver.bodies) == len(bodies)
+    assert receiver.bodies[-1]["fulfillment"]["events"][-1]["tracking_number"] == "RIGHT"
+    assert "friend" not in str([bodies, receiver.bodies])
 
 
 async def test_the_command_revokes_a_leaked_key_at_once(store, shop_database_url):

@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 
 import pytest
 
@@ -12,14 +13,10 @@ from store.ids import reference
 from tests.pages.browsing import (
     MARKUP,
     form_in,
-    start_up_link,
     submits,
     text_of,
 )
-from tests.support import stripe_fake
-from tests.support.shoppers import payment
-
-CARD = (stripe_fake.APPROVED, "stripe_card")
+from tests.pages.staffing import CARD, banner, buys, holds_lapse, reads, signed_in
 
 
 @pytest.fixture
@@ -30,18 +27,9 @@ def shop_database_url(database_url):
 @pytest.fixture
 def staffed(open_a_shop):
     async def start(**settings):
-        store = await open_a_shop(**settings)
-        await store.http.get(start_up_link(store))
-        return store
+        return await signed_in(await open_a_shop(**settings))
 
     return start
-
-
-async def buys(store, *card, **details):
-    shopper = store.shopper()
-    await shopper.adds("pot")
-    await shopper.gives_details(**details)
-    return await shopper.sends(*payment(*card), configuration={"returnImmediately": True})
 
 
 async def test_orders_are_found_by_buyer_reference_and_status(staffed, monkeypatch):
@@ -113,7 +101,7 @@ async def test_a_stock_count_is_checked_saved_and_audited(staffed):
         return await submits(store, "/staff/stock?q=teapot", ".counting", **{"count.pot": typed})
 
     assert "whole number" in text_of(await counts("-3"), "#refusal")
-    await counts("12")
+    assert banner(await counts("12")) == "Saved. Iron Teapot: 12."
     assert await store.available("pot") == 12
     await counts("")
     assert await store.available("pot") is None
@@ -139,6 +127,28 @@ async def test_staff_approve_reject_and_ask_for_changes(staffed):
     assert "already settled: approved" in text_of(late, "#refusal")
     assert [order.reference for order in await store.orders()] == [stale["reference"]]
     assert await store.available("pot") == 4
+
+
+async def test_a_decision_says_what_became_of_the_payment_and_can_be_found(staffed, stripe):
+    store = await staffed(approval={"over": 5}, payment=stripe.settings)
+    for _ in range(3):
+        await buys(store, *CARD)
+    slow, rejected, lapsed = [ticket.reference for ticket in await store.shop.approvals.pending()]
+
+    async def decides(verdict):
+        typed = {"verdict": verdict, "note": "A reseller"}
+        return banner(await submits(store, "/staff/approvals", "[name=verdict]", **typed))
+
+    stripe.faults = {"capture": [429] * 9, "cancel": [429] * 9}
+    assert f"{slow}: approved. The payment is not captured yet" in await decides("approved")
+    assert f"{rejected}: rejected. The payment is not released yet" in await decides("rejected")
+    stripe.faults.clear()
+    holds_lapse(stripe)
+    assert f"{lapsed}: approved. The payment could not be captured" in await decides("approved")
+
+    assert await reads(store, "/staff/approvals/not-approved", "td.name") == rejected
+    assert rejected in await reads(store, f"/staff/orders?q={rejected}", ".notice a")
+    assert "A reseller" in await reads(store, f"/staff/approvals/{rejected}")
 
 
 async def test_the_overview_adds_up_sales_and_conversion(staffed):
@@ -169,6 +179,28 @@ async def test_a_conversation_shows_its_tool_calls_and_no_keys(staffed):
     assert text_of(page, ".call .tag") == "Out of stock"
     for key in (ada.context_id, quote["id"], quote["continue_url"].rpartition("/")[2]):
         assert key not in listing.text + page.text
+
+
+async def test_a_conversation_is_found_by_shopper_or_order_and_shows_what_was_offered(staffed):
+    store = await staffed()
+    label = (await buys(store)).order["label"]
+    browser = store.shopper(ucp=False)
+    await browser.says("show me cookies")
+    await browser.adds("oat")
+    await browser.gives_details(first_name="Émile", last_name="Roy", email="roy@example.org")
+
+    async def found(text):
+        return await store.http.get("/staff/conversations", params={"q": text})
+
+    for text in (label.lower(), "mira okafor"):
+        assert text_of(await found(text), "td small") == f"mira@example.com {label}"
+    for text in ("Émile Roy", "ROY@"):
+        assert text_of(await found(text), "td small") == "roy@example.org"
+    assert "No conversations found" in text_of(await found("%"))
+    link = re.search(r"/staff/conversations/\w+", (await found("roy")).text)[0]
+    assert "Oat Cookies $4.99" in await reads(store, link, ".offered")
+    order_page = await store.http.get(f"/staff/orders/{label}")
+    assert label in await reads(store, re.search(r"/staff/conversations/\w+", order_page.text)[0])
 
 
 async def test_a_dead_job_is_shown_without_its_keys_and_can_be_retried(staffed):
@@ -206,11 +238,7 @@ async def test_stuck_payments_and_failed_refunds_need_attention(staffed, stripe)
     assert f"{paid} The provider refused a refund" in await attention()
     await submits(store, "/staff/attention", "[name=id]")
 
-    async def lapse(operation, moment):
-        if (operation, moment) == ("capture", "before"):
-            [*stripe.intents.values()][-1]["status"] = "canceled"
-
-    stripe.hook = lapse
+    holds_lapse(stripe)
     unpaid = (await buys(store, *CARD)).order["label"]
     assert "could not be captured" in await attention()
     await submits(store, f"/staff/orders/{unpaid}", "[value=cancel]")

@@ -15,6 +15,7 @@ from tests.pages.browsing import (
     PASSWORD,
     accessibility_faults,
     button,
+    form_in,
     hires,
     signs_in,
     start_up_link,
@@ -109,6 +110,43 @@ async def test_sign_in_is_throttled_across_workers(open_a_shop):
     assert (await signs_in(other)).status_code == 303
     trail = await one.shop.db.read(audit.trail, "staff:sam")
     assert [e.action for e in trail] == ["staff_added", *["sign_in_failed"] * 5, "signed_in"]
+
+
+async def test_a_new_password_lifts_the_lock(store):
+    await hires(store)
+    for _ in range(6):
+        locked = await signs_in(store, password="wrong")
+
+    await store.shop.staff.set_password("sam", "a newer password", "test")
+
+    assert locked.status_code == 429
+    assert (await signs_in(store, password="a newer password")).status_code == 303
+
+
+async def test_signing_in_leads_back_to_the_page_and_never_off_the_console(store):
+    await hires(store)
+    asked = await store.http.get("/staff/orders?q=mira", follow_redirects=True)
+    form = form_in(asked, "#password") | {"name": "sam", "password": PASSWORD}
+
+    async def leads_to(**changes):
+        return (await store.http.post("/staff/sign-in", data=form | changes)).headers["location"]
+
+    assert await leads_to() == "/staff/orders?q=mira"
+    for elsewhere in ("//other.example", "/staff/../x", "/staff.other.example"):
+        assert await leads_to(next=elsewhere) == "/staff"
+    unknown = await store.http.get("/staff/nope")
+    assert (unknown.status_code, text_of(unknown, "h1")) == (404, "Nothing here")
+
+
+async def test_a_link_opened_while_signed_in_is_used_up(store):
+    await hires(store)
+    await signs_in(store)
+    link = start_up_link(store)
+
+    assert "sam" in text_of(await store.http.get(link, follow_redirects=True), ".sidebar form")
+    store.http.cookies.clear()
+
+    assert "was used" in text_of(await store.http.get(link), "#refusal")
 
 
 async def test_a_session_is_secure_stored_as_a_hash_and_ends(open_a_shop):

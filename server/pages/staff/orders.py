@@ -11,6 +11,7 @@ from server.pages.staff.console import Visit
 from store.approvals.model import Verdict
 from store.errors import InvalidInput
 from store.orders.corrections import details_of
+from store.orders.errors import OrderChanged
 from store.orders.events import Quantities
 from store.orders.model import Order, OrderSearch
 from store.text import one_line
@@ -72,6 +73,8 @@ async def change(visit: Visit) -> Response:
     tracking = form["carrier"], form["number"], form["url"]
     match form["do"]:
         case "ship":
+            if seen != order.fingerprint:  # Or the fault would seem to be in the quantities.
+                raise OrderChanged(name)
             # Enter in the first field sends the form, so an empty number may only be unfinished.
             if not (form["number"].strip() or form["url"].strip() or form["untracked"]):
                 raise InvalidInput("Give the tracking number, or tick that this parcel has none.")
