@@ -5,6 +5,7 @@ from language.checkouts import standing
 from language.orders import status_label
 from language.say import ENGLISH, Language, sentences
 from store import basket
+from store.card_numbers import without_card_numbers
 from store.catalog import errors as catalog
 from store.checkout import errors as checkout
 from store.checkout.model import Cause, NotCharged
@@ -16,15 +17,15 @@ from store.money import Money
 from store.orders import errors as orders
 from store.payments import errors as payments
 from store.pricing.errors import CodeFault, CodeRefused, QuoteChanged
-from store.text import TooLong
+from store.text import CardNumberGiven, TooLong
 
 
 def describe(error: ShopError, say: Language = ENGLISH) -> str:
-    """An error with no facts brings its own message."""
+    """An error with no facts brings its own message. Either kind can quote what was typed."""
     for topic in (_basket, _details, _payment, _order, _request):
         if words := topic(error, say):
-            return words
-    return str(error)
+            return without_card_numbers(words)
+    return without_card_numbers(str(error))
 
 
 def _basket(error: ShopError, say: Language) -> str | None:
@@ -84,6 +85,12 @@ def _basket(error: ShopError, say: Language) -> str | None:
 
 def _details(error: ShopError, say: Language) -> str | None:
     match error:
+        case CardNumberGiven(name):
+            return say(
+                "The {field} looks like a card number, so nothing was saved."
+                " Give card details only when you pay.",
+                field=_field(name, say),
+            )
         case TooLong(name, most):
             return say(
                 "The {field} is longer than {most} characters.", field=_field(name, say), most=most

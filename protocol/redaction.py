@@ -1,26 +1,30 @@
 """Shoppers do type card numbers and paste tokens. Neither may reach the model or the history."""
 
 import re
+from typing import Any
 
-_GAP = r"[\s.-]{1,2}"
-# As cards print them. Any run of 13 digits would also catch barcodes, and postal codes beside
-# phone numbers. Inside a lookahead, so that a year just before the number does not hide it.
-_CARD_NUMBER = re.compile(
-    rf"(?<!\d)(?=([2-6]\d{{14,18}}|[2-6]\d{{3}}(?:(?:{_GAP}\d{{4}}){{2}}{_GAP}\d{{3,4}}"
-    rf"|{_GAP}\d{{6}}{_GAP}\d{{4,5}}))(?!\d))"
-)
+from store.card_numbers import REMOVED, without_card_numbers
+
 _TOKEN = re.compile(r"""\b(?:pm|tok|spt|mock_token)_[\w-]{6,}|(?<=token["']):\s*["'][^"']+["']""")
 
 
 def without_credentials(text: str) -> str:
-    kept, position = [], 0
-    for found in _CARD_NUMBER.finditer(text):
-        if _passes_luhn(found[1]):
-            kept.append(text[position : found.start()])
-            position = found.end(1)
-    return _TOKEN.sub("[token removed]", "[card number removed]".join([*kept, text[position:]]))
+    return _TOKEN.sub("[token removed]", without_card_numbers(text))
 
 
-def _passes_luhn(number: str) -> bool:
-    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
-    return (sum(digits[::2]) + sum(sum(divmod(digit * 2, 10)) for digit in digits[1::2])) % 10 == 0
+def without_cards(arguments: dict[str, Any]) -> dict[str, Any]:
+    """At any depth, in names and in numbers too."""
+    return {without_card_numbers(name): _cleaned(value) for name, value in arguments.items()}
+
+
+def _cleaned(value: object) -> object:
+    match value:
+        case str():
+            return without_card_numbers(value)
+        case int() | float() if REMOVED in without_card_numbers(str(value)):
+            return REMOVED
+        case list():
+            return [_cleaned(item) for item in value]
+        case dict():
+            return without_cards(value)
+    return value

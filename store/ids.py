@@ -7,6 +7,7 @@ import secrets
 REFERENCE = re.compile(r"[0-9A-Z]{5}-[0-9A-Z]{5}")
 
 _UNMISTAKABLE = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
+REFERENCE_PATTERN = f"[{_UNMISTAKABLE}]{{5}}-[{_UNMISTAKABLE}]{{5}}"
 
 
 def new_id(kind: str) -> str:

@@ -3,11 +3,19 @@
 import re
 from dataclasses import dataclass
 
-from store.errors import LimitExceeded
+from store.card_numbers import REMOVED, without_card_numbers
+from store.errors import InvalidInput, LimitExceeded
 
 MAX_FIELD_LENGTH = 254
 
 _SPACE_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
+# A real one can look like a card number.
+_MAY_BE_ANY_NUMBER = ("product_id", "tracking_number", "tracking_url", "search")
+
+
+@dataclass
+class CardNumberGiven(InvalidInput):
+    field: str
 
 
 @dataclass
@@ -19,6 +27,8 @@ class TooLong(LimitExceeded):
 def one_line(field: str, text: str) -> str:
     if len(text) > MAX_FIELD_LENGTH:
         raise TooLong(field, MAX_FIELD_LENGTH)
+    if field not in _MAY_BE_ANY_NUMBER and REMOVED in without_card_numbers(text):
+        raise CardNumberGiven(field)
     return _SPACE_OR_CONTROL.sub(" ", text).strip()
 
 

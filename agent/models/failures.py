@@ -12,6 +12,12 @@ _Reason = types.FinishReason
 # Servers of one's own may give a reason that ADK does not know, or none.
 _FINISHED = (_Reason.STOP, _Reason.FINISH_REASON_UNSPECIFIED, None)
 _BLOCKED = (_Reason.SAFETY, _Reason.BLOCKLIST, _Reason.PROHIBITED_CONTENT, _Reason.SPII)
+# A tool call written as text, in the forms that open models' chat templates use.
+_LEAKED_CALL = re.compile(
+    r"</?(?:tool_call|function_call|function=|invoke )|<\|\w+\|>|\[TOOL_CALLS]|```tool_"
+    r"""|["'](?:name|function|tool|action)["']\s*:\s*(?:{|["']\w+["']\s*[,}])"""
+    r"""|\b[a-z]+(?:_[a-z]+)+(?:\s*{|\(\s*(?:\w+\s*[=:]|[{"')]))"""
+)
 
 
 class BadReply(Exception):
@@ -29,7 +35,7 @@ def unfenced(text: str) -> str:
 
 
 def check_reply(whole: Sequence[LlmResponse], request: LlmRequest, was_streamed: bool) -> None:
-    """Raise BadReply for one that is cut off, blocked, malformed or empty."""
+    """Raise BadReply for one that is cut off, blocked, malformed, empty or a call in words."""
     for response in whole:
         if (reason := response.error_code or response.finish_reason) not in _FINISHED:
             raise BadReply(getattr(reason, "value", reason))
@@ -39,6 +45,8 @@ def check_reply(whole: Sequence[LlmResponse], request: LlmRequest, was_streamed:
         return
     if not (words := words_of(*whole).strip()):
         raise BadReply("EMPTY")
+    if request.config.tools and not request.config.response_schema and _LEAKED_CALL.search(words):
+        raise BadReply("CALL_AS_TEXT")
     schema = request.config.response_schema
     if isinstance(schema, type) and issubclass(schema, BaseModel):
         try:

@@ -28,8 +28,25 @@ _NAMES = (
 _CENTS = r"(?:cents?|pence|centavos?|centimes?)\b|¢"
 _UNITS = (
     r" ?(?:%|[a-z]?[glm]\b|oz\b|lbs?\b|inch|lit(?:er|re)|[ap]\.?m\b"
-    r"|quart|pint|gallon|cups?\b|ounce|gram|kilo|f(?:ee|oo)?t\b|met(?:er|re))"
+    r"|quart|pint|gallon|cups?\b|ounce|gram|kilo|f(?:ee|oo)?t\b|met(?:er|re)"
+    r"|h\b|hrs?\b|hours?\b|uhr\b|o'clock|stars?\b|[vw]\b|volt|watt|[gmt]b\b|[x×] ?\d+[.,]\d|[\"″])"
 )
+_MEASURE = re.compile(
+    r"(?:\b(?:(?:version|firmware|release|rating)(?: is|:)?|size|model|measures|rated|v\.?) "
+    r"|\b\d\d(?:[.,]\d+)? ?[x×] ?|[.,]\d+ ?[x×] ?|\+)$",
+    re.I,
+)
+_CLOCK = re.compile(r"(?:[01]?\d|2[0-4])\.[0-5]\d")
+_ABOUT_TIME = re.compile(
+    r"\b(?:open(?:s|ing)?|clos(?:es?|ing)|hours|until|till|arriv\w+|cut-?off|uhr|\w*öffne\w+"
+    r"|ouvr\w+|ouvert\w*|abr(?:e|imos)|(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?"
+    r"|(?:order|deliver|collect|dispatch|pick|ready)[\w ]{0,12} (?:by|before|after|between))\b",
+    re.I,
+)
+_ABOUT_MONEY = re.compile(
+    r"\b(?:costs?|pric\w+|total|pay|charge\w*|fees?|each|only|just|sale|off|for|kostet)\b", re.I
+)
+_CLAUSE_END = re.compile(r"[.!?;]\s|[\n|]")
 _LIMIT = r"under|below|over|above|than|up to|most|max(?:imum)?|budget(?: is| of)?|about|around"
 
 
@@ -47,7 +64,7 @@ def _amount_pattern() -> re.Pattern[str]:
         rf"(?:(?P<before>{_SIGN})|{code}|\b(?:rs|kr)\.?)[\s*_]{{0,3}}(?P<led>{_NUMBER})"
         rf"|(?P<trailed>{_NUMBER})[\s*_-]{{0,3}}"
         rf"(?:(?P<after>{_SIGN})(?!\d)|{code}|{_NAMES}|(?P<cents>{_CENTS}))"
-        rf"|(?<![\d.,-])(?P<bare>\d[\d,]{{0,15}}[.,]\d\d)(?![.,]?\d|{_UNITS})"
+        rf"|(?<![\w.,-])(?P<bare>\d[\d,]{{0,15}}[.,]\d\d)(?![.,]?\d|{_UNITS})"
     )
     return re.compile(amount, re.I)
 
@@ -57,9 +74,22 @@ def amounts(text: str) -> Iterator[Amount]:
     if could_begin_amount(text) is None:
         return
     for found in _amount_pattern().finditer(unicodedata.normalize("NFKC", text)):
+        if found["bare"] and _is_time_or_measure(found):
+            continue
         value = _value(found["led"] or found["trailed"] or found["bare"])
         sign = found["before"] or found["after"] or ""
         yield Amount(value / 100 if found["cents"] else value, sign)
+
+
+def _is_time_or_measure(found: re.Match[str]) -> bool:
+    """Only the words around it tell "opens at 9.30" from "costs 9.30"."""
+    start, end = found.span()
+    before = _CLAUSE_END.split(found.string[max(0, start - 60) : start])[-1]
+    after = _CLAUSE_END.split(found.string[end : end + 30])[0]
+    if _ABOUT_MONEY.search(" ".join([*before.split()[-3:], *after.split()[:1]])):
+        return False
+    is_time = _CLOCK.fullmatch(found[0]) and _ABOUT_TIME.search(f"{before} {after}")
+    return bool(is_time or _MEASURE.search(before))
 
 
 def could_begin_amount(text: str) -> int | None:

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agent.replies.amounts import could_begin_amount
+from agent.replies.references import references
 
 _SENTENCES = re.compile(r".*(?:[.!?]\s|[\n。\uff01\uff1f])", re.DOTALL)
 _WORDS = re.compile(r".*\s", re.DOTALL)
+_CODE = re.compile(r"[{<\[`]|\w_")  # It may be the start of a tool call written as text.
 
 
 @dataclass(slots=True)
@@ -21,6 +23,9 @@ class Draft:
         if self._is_stopped:
             return ""
         text = self._held + piece
+        if _CODE.search(text):
+            self._is_stopped = True
+            return ""
         sentences = _SENTENCES.match(text)
         end = sentences.end() if sentences else 0
         rest = text[end:]
@@ -28,5 +33,6 @@ class Draft:
             end += words.end()
         ready, self._held = text[:end], text[end:]
         self._sent += ready
-        self._is_stopped = could_begin_amount(ready) is not None and not is_grounded(self._sent)
+        may_need_proof = could_begin_amount(ready) is not None or bool(references(ready))
+        self._is_stopped = may_need_proof and not is_grounded(self._sent)
         return "" if self._is_stopped else ready

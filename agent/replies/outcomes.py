@@ -19,6 +19,11 @@ class Done(Result):
     sentence: str  # Written from the records, as in "Added 2 × Oat Cookies."
     checkout: Checkout | None = None
 
+    @property
+    def has_failed(self) -> bool:
+        """A discount code that does not apply is a warning, not a refusal."""
+        return bool(self.checkout and self.checkout.warnings)
+
     def for_model(self, to: Audience) -> Json:
         shown = CheckoutShown(self.checkout).for_model(to) if self.checkout else {}
         return present({"message": self.sentence}) | shown
@@ -42,9 +47,24 @@ class Done(Result):
 
 
 @dataclass(frozen=True)
+class Repeated(Result):
+    """An add that the model has already made in this turn. The shopper hears only of the first."""
+
+    def for_model(self, to: Audience) -> Json:
+        return {"message": "Already added in this turn, so not added again."}
+
+    def after(self, earlier: list[Result]) -> list[Result]:
+        return earlier
+
+
+@dataclass(frozen=True)
 class Refused(Result):
     error: ShopError
     shown: CheckoutShown | None = None  # Unchanged, and carrying the error.
+
+    @property
+    def has_failed(self) -> bool:
+        return True
 
     @property
     def needs_model(self) -> bool:

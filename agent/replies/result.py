@@ -67,6 +67,11 @@ class Result:
         return [*earlier, self]
 
     @property
+    def has_failed(self) -> bool:
+        """What was asked for did not all happen, so the shop writes the reply."""
+        return False
+
+    @property
     def needs_model(self) -> bool:
         """The model must see it before the turn ends, even with `last_step`."""
         return False

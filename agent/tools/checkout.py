@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from google.adk.tools import ToolContext
 
 from agent.replies.checkout import CheckoutShown
-from agent.replies.outcomes import Done
+from agent.replies.outcomes import Done, Repeated
 from agent.replies.result import Result
 from agent.tools.shop_tool import ActionOnly, Whole
 from agent.turn.state import access_of, turn_of
@@ -34,8 +34,13 @@ class CheckoutTools:
             quantity: How many more.
         """
         product_id = one_line("product_id", product_id)
+        turn = turn_of(tool_context)
+        added = turn.steps.added.setdefault(product_id, set())
+        if quantity in added and not turn.message.actions:
+            return Repeated()
         checkout = await self._edit(tool_context, basket.add, product_id, quantity)
-        say, title = turn_of(tool_context).audience.say, _title(checkout, product_id)
+        added.add(quantity)
+        say, title = turn.audience.say, _title(checkout, product_id)
         return Done(say("Added {quantity} × {title}.", quantity=quantity, title=title), checkout)
 
     async def remove_from_checkout(self, tool_context: ToolContext, product_id: str) -> Result:
@@ -70,7 +75,10 @@ class CheckoutTools:
             )
         arguments = product_id, quantity, shipping_option, discount_codes
         checkout = await self._edit(tool_context, _update, *arguments)
-        say, done = turn_of(tool_context).audience.say, []
+        turn, done = turn_of(tool_context), []
+        say = turn.audience.say
+        if product_id and not quantity:
+            turn.steps.added.pop(product_id, None)  # Adding it back is no repeat.
         if shipping_option and checkout.quote.shipping:
             done.append(say("Shipping is now {option}.", option=checkout.quote.shipping.title))
         if product_id and quantity:

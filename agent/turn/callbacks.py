@@ -14,7 +14,7 @@ from agent.tools.shop_tool import ShopTool
 from agent.turn.briefing import needs_no_model
 from agent.turn.closing import close_turn
 from agent.turn.events import events_of_turn, latest_calls, text_of
-from agent.turn.grounding import is_grounded
+from agent.turn.grounding import has_known_amounts, is_grounded
 from agent.turn.state import Turn, turn_of
 from constants import ADK_TURN_STATE
 from protocol import Json
@@ -33,6 +33,8 @@ def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> 
     # `after_tool` ends such a turn sooner, unless a plugin has answered in its place.
     if turn.steps.finish_the_request(events):
         return offline.response([])
+    names = {call.name for call in latest_calls(events)}
+    turn.voice.called_no_such_tool = not names <= llm_request.tools_dict.keys()
     current_meter.set(turn.meter)
     offline.current_language.set(turn.audience.say)
     return offline.answer(llm_request) if turn.voice.fell_back else None
@@ -41,7 +43,8 @@ def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> 
 def after_model(callback_context: CallbackContext, llm_response: LlmResponse) -> LlmResponse:
     """Take out words that the shopper must not see, before ADK streams or stores them."""
     turn, text = turn_of(callback_context), text_of(llm_response)
-    if turn.steps.silence_model:
+    events = events_of_turn(callback_context.session)
+    if turn.voice.called_no_such_tool or turn.steps.silence_model(events):
         llm_response, text = _without_words(llm_response), ""
 
     def check(words: str) -> bool:
@@ -52,8 +55,10 @@ def after_model(callback_context: CallbackContext, llm_response: LlmResponse) ->
         content = types.Content(role="model", parts=[types.Part(text=ready)]) if ready else None
         return LlmResponse(content=content, partial=True)
     turn.voice.draft = Draft()
-    turn.voice.made_up_a_price = bool(text) and not check(text)
-    return _usable(_without_words(llm_response) if turn.voice.made_up_a_price else llm_response)
+    turn.voice.made_up = None
+    if text and not check(text):
+        turn.voice.made_up = "reference" if has_known_amounts(text, callback_context) else "amount"
+    return _usable(_without_words(llm_response) if turn.voice.made_up else llm_response)
 
 
 def on_model_error(

@@ -56,9 +56,18 @@ def cut_short(say: Language) -> str:
 
 def _summary(turn: Turn, found: Findings, has_sources: bool) -> str:
     say, text = turn.audience.say, found.in_words()
-    if not text and turn.voice.made_up_a_price:
-        excuse = say("I can only quote amounts from the shop's records. Ask me to look one up.")
+    if not text and turn.voice.made_up:
+        excuse = {
+            "amount": say(
+                "I can only quote amounts from the shop's records. Ask me to look one up."
+            ),
+            "reference": say("I have no record of such an order in this conversation."),
+        }[turn.voice.made_up]
         text = sentences(excuse, turn.ends.shown.in_words(turn.audience) if turn.ends.shown else "")
+    elif turn.voice.called_no_such_tool and not turn.voice.is_cut_short:
+        text = sentences(
+            text, cut_short(say) if text else say("That did not work, and nothing was changed.")
+        )
     elif not (text or has_sources):
         text = say(
             "Sorry, I have no answer to that. You can search, change your basket or check out."

@@ -1,4 +1,4 @@
-"""Keeping amounts that a model made up from reaching the shopper."""
+"""Keeping amounts and order references that a model made up from reaching the shopper."""
 
 import re
 from collections.abc import Iterator
@@ -6,19 +6,44 @@ from collections.abc import Iterator
 from google.adk.agents.context import Context
 
 from agent.replies.amounts import amounts, limits, numbers
+from agent.replies.outcomes import Refused
+from agent.replies.references import references
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import Turn, turn_of
 from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, ADK_SEARCH_RESULTS_STATE
 from protocol import Json
+from store.ids import REFERENCE_PATTERN
 
-_ORDER_REFERENCE = re.compile(r"\b[2-9A-Z]{5}-[2-9A-Z]{5}\b")  # VJKEZ-GMD35 is not 35 dalasi.
 _WEIGHT = re.compile(r"\bpounds?\b", re.I)
 
 
 def is_grounded(text: str, context: Context, passage: str = "") -> bool:
+    return _has_known_references(text, context, passage) and has_known_amounts(
+        text, context, passage
+    )
+
+
+def _has_known_references(text: str, context: Context, passage: str) -> bool:
+    """The shopper's own words prove no order, and nor does an error that quotes them."""
+    if not (named := references(text)):
+        return True
+    turn, history = turn_of(context), context.session.state.get(ADK_HISTORY_STATE, [])
+    results = (step.result for step in turn.steps if not isinstance(step.result, Refused))
+    records = [
+        passage,
+        turn.ends.note or "",
+        _from_other_tools(context),
+        *(said for _, said in history),
+        *(str(result.for_model(turn.audience)) for result in results),
+    ]
+    known = " ".join(records)
+    return all(re.search(rf"\b{re.escape(name)}\b", known, re.I) for name in named)
+
+
+def has_known_amounts(text: str, context: Context, passage: str = "") -> bool:
     """Whether each amount is in the conversation's records, the shopper's words or the passage."""
     turn, state = turn_of(context), context.session.state
-    text = _ORDER_REFERENCE.sub("", text)
+    text = re.sub(rf"\b{REFERENCE_PATTERN}\b", "", text)  # VJKEZ-GMD35 is not 35 dalasi.
     stated = list(
         amounts(text if turn.audience.shop.currency == "GBP" else _WEIGHT.sub("lb", text))
     )
@@ -27,12 +52,7 @@ def is_grounded(text: str, context: Context, passage: str = "") -> bool:
 
     events, history = events_of_turn(context.session), state.get(ADK_HISTORY_STATE, [])
     heard = " | ".join([heard_in(events), *(words for words, _ in history)])
-    # A tool that the merchant added is the merchant's own record.
-    others = " | ".join(
-        str(r.response)
-        for r in turn.steps.other_responses(events)
-        if "error" not in (r.response or {})
-    )
+    others = _from_other_tools(context)
     results = [step.result for step in turn.steps]
     results += [turn.ends.shown] if turn.ends.shown else []
     # Both sides go through the same reader, so "1.250" means the same in each.
@@ -51,6 +71,12 @@ def is_grounded(text: str, context: Context, passage: str = "") -> bool:
     known |= numbers(heard_in(events)) & numbers(" | ".join(_price_limits(turn)))
     signs = turn.audience.money(0) + records
     return all(amount.value in known and amount.sign in signs for amount in stated)
+
+
+def _from_other_tools(context: Context) -> str:
+    """A tool that the merchant added is the merchant's own record."""
+    responses = turn_of(context).steps.other_responses(events_of_turn(context.session))
+    return " | ".join(str(r.response) for r in responses if "error" not in (r.response or {}))
 
 
 def _price_limits(turn: Turn) -> Iterator[str]:

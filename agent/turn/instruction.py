@@ -31,9 +31,9 @@ English. Leave it false when you need the result to go on, must answer a questio
 speaking another language.
 
 When a tool gives an error:
-- out_of_stock: say how many are left and offer that or something similar. Do not change the \
-quantity yourself.
+- out_of_stock: you may search for something similar. Do not change the quantity yourself.
 - item_unavailable, not_found: check the note or search again, once.
-- invalid, missing: correct your arguments, or ask the shopper.
-- anything else: tell the shopper its message, and do not retry.
+- invalid, missing: correct your arguments if you can.
+- anything else: do not retry.
+The shop itself tells the shopper of an error that remains, and of anything about payment.
 When a search finds nothing, try broader words once, then say so and offer the categories."""

@@ -8,6 +8,7 @@ from pydantic import Secret
 
 from protocol.http.callers import Caller
 from protocol.http.limits import is_too_deep
+from protocol.redaction import without_cards
 from protocol.ucp.terms import Terms
 from store.conversations.model import TurnKey
 
@@ -23,9 +24,11 @@ class Action:
     def of(cls, data: object) -> "Action | None":
         if not (isinstance(data, dict) and isinstance(data.get("action"), str)):
             return None
-        return cls(
-            data["action"], {name: value for name, value in data.items() if name != "action"}
-        )
+        arguments = without_cards({name: value for name, value in data.items() if name != "action"})
+        if "product_id" in data:
+            # A real id can look like a card number. An unknown one is refused, and never kept.
+            arguments["product_id"] = data["product_id"]
+        return cls(data["action"], arguments)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """The turn in progress. It lives in `temp:` state, which ADK never stores."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from google.adk.agents.context import Context
 
@@ -25,7 +26,8 @@ class Voice:
     draft: Draft = field(default_factory=Draft)
     fell_back: bool = False  # The offline model is standing in.
     is_cut_short: bool = False  # The model failed, or its budget ran out, after a step had run.
-    made_up_a_price: bool = False
+    called_no_such_tool: bool = False  # In its latest calls.
+    made_up: Literal["amount", "reference"] | None = None
 
 
 @dataclass(slots=True)

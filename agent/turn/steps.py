@@ -1,6 +1,7 @@
 """The shop's tool calls in one turn, with their typed results."""
 
 import asyncio
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +12,16 @@ from google.genai import types
 from agent.replies.outcomes import Refused
 from agent.replies.result import Result
 from agent.turn.events import latest_calls
+from protocol.redaction import without_cards
 from store.conversations.model import Offer, ToolCall
 from store.errors import InvalidInput
 from store.ids import digest
 from store.text import shorten
 
 LAST_STEP = "last_step"
+STORED_ARGUMENTS_LENGTH = 1000
+
+_PAYMENT_TOOLS = ("start_payment", "complete_checkout")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,7 @@ class Steps:
     def __init__(self) -> None:
         self._by_call: dict[str | None, Step] = {}
         self._edits: list[object] = []
+        self.added: dict[str, set[int]] = {}  # The quantities added so far, by product id.
         # ADK runs calls in parallel, but edits must happen in the order that they were asked for.
         self.lock = asyncio.Lock()
 
@@ -59,20 +65,28 @@ class Steps:
     def have_answered(self, events: Sequence[Event]) -> bool:
         return all(call.id in self._by_call for call in latest_calls(events))
 
-    @property
-    def silence_model(self) -> bool:
-        verdicts = (step.result.silences_model for step in reversed(self._by_call.values()))
+    def silence_model(self, events: Sequence[Event]) -> bool:
+        """After a failure or a call for payment, only the shop may say how things stand."""
+        steps = self._standing(events)
+        if any(step.result.has_failed or step.tool in _PAYMENT_TOOLS for step in steps):
+            return True
+        verdicts = (step.result.silences_model for step in reversed(steps))
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
     def news(self, events: Sequence[Event]) -> list[Result]:
-        """The results, without any slip that the model went on to correct."""
-        latest = {call.id: call.name for call in latest_calls(events)}
+        return [step.result for step in self._standing(events)]
 
-        def is_corrected(call_id: str | None, step: Step) -> bool:
-            is_slip = isinstance(step.result, Refused) and step.result.is_slip
-            return is_slip and call_id not in latest and step.tool in latest.values()
-
-        return [step.result for key, step in self._by_call.items() if not is_corrected(key, step)]
+    def _standing(self, events: Sequence[Event]) -> list[Step]:
+        """Without any slip that the model went on to correct, by calling that tool again."""
+        corrected, called_later = set(), set[str | None]()
+        for calls in (event.get_function_calls() for event in reversed(events)):
+            corrected |= {call.id for call in calls if call.name in called_later}
+            called_later |= {call.name for call in calls}
+        return [
+            step
+            for key, step in self._by_call.items()
+            if not (key in corrected and isinstance(step.result, Refused) and step.result.is_slip)
+        ]
 
     def other_responses(self, events: Sequence[Event]) -> Iterator[types.FunctionResponse]:
         """From tools that are not the shop's own."""
@@ -89,7 +103,16 @@ class Steps:
                 error = step.result.error
                 code, is_malformed = error.code, isinstance(error, InvalidInput)
             # What was sent by mistake could be anything, a credential included.
-            arguments = {} if is_malformed else call.args or {}
+            arguments = {} if is_malformed else _fit_to_store(call.args or {})
             shown = step.result.offered() if step else ()
             offered = [Offer(variant.title, variant.price, variant.in_stock) for variant in shown]
             yield ToolCall(shorten(call.name or "", 64), arguments, code, offered)
+
+
+def _fit_to_store(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A tool may ignore an argument, so nothing else has checked its size or what it holds."""
+    kept, room = {}, STORED_ARGUMENTS_LENGTH
+    for name, value in arguments.items():
+        if (length := len(json.dumps([name, value], default=str))) <= room:
+            kept[name], room = value, room - length
+    return without_cards(kept)

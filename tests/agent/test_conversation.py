@@ -44,9 +44,9 @@ async def test_last_step_saves_the_second_model_call(ada, model):
     ],
 )
 async def test_the_model_continues_after_an_error_or_an_empty_search(ada, model, first):
-    model.will(first, "Sorry, we have none.")
+    model.will(first, call("search_shopping_catalog", query="cookies", last_step=True))
 
-    assert (await ada.says("cake")).text == "Sorry, we have none."
+    assert len((await ada.says("cake, or else cookies")).products) == 2
 
 
 async def test_search_and_add_in_one_message_gives_both_parts_and_thanks_gives_none(ada, model):

@@ -52,6 +52,11 @@ async def streamed(shopper, text):
         ("two hundred and forty-five dollars", "245"),
         ("It costs 3.50.", "3.50"),
         ("2 $4.99 packs", "4.99"),
+        ("It opens at 9.30 and closes at 17.45. Order by 14.00. Mondays 9.00 to 12.30", ""),
+        ("Size 10.50, version 2.10, v3.11, 26 x 1.95, 8.25 x 11.75, 15.60 inches, 4.75 stars", ""),
+        ("We open at 9.30 and entry costs 4.50. The large size is 32.50", "4.50 32.50"),
+        ("On Sundays it is only 4.50. Delivery from 3.50. That is 2 x 4.99", "4.50 3.50 4.99"),
+        ("We open at $9.30", "9.30"),
         ("2 packs of 0.75 l, 12.50% off, 2 pounds of rice, OR 97201, on 12.05.2027", ""),
     ],
 )
@@ -123,7 +128,7 @@ async def test_no_event_under_adk_web_holds_an_ungrounded_amount(store, model):
     [
         ("soap between 2 and 21", "Here is soap from $2 to $21."),
         ("jabón por menos de 23", "Aquí hay jabón por menos de $23."),
-        ("how heavy?", "It weighs 7 pounds and holds 1.25 quarts, as in order VJKEZ-GMD35."),
+        ("how heavy?", "It weighs 7 pounds and holds 1.25 quarts. We open at 9.30."),
     ],
 )
 async def test_the_shoppers_limits_and_plain_measures_are_not_taken_for_prices(
