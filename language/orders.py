@@ -140,7 +140,7 @@ def _note(event: OrderEvent, order: Order, say: Language) -> str:
         case Fulfilled() if order.unfulfilled or len(order.fulfilments) > 1:
             return goods(event.lines, order)
         case RefundStarted(by_hand=True):
-            return say("The shop pays this back itself, not to the card.")
+            return say("The shop pays this back directly.")
         case RefundEnded(kind="refund_failed"):
             if owed := next(refund.owed for refund in order.refunds if refund.id == event.id):
                 amount = say.money(owed, order.quote.currency)
