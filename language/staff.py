@@ -155,7 +155,7 @@ def retry_notice(about: str, failures_before: int, trouble: Trouble | None) -> N
     """After a retry or a dismissal. `trouble` is what is left of it."""
     name = f"Order {about}: this" if about else "This"
     if trouble is None:
-        return Notice(f"{name} no longer needs attention.")
+        return Notice(f"{name} is off the list.")
     if trouble.failures == failures_before:
         return Notice(f"{name} is being tried again.", "warn")
     return Notice(f"{name} was tried again, and failed. {trouble.error}", "bad")

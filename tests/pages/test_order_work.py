@@ -214,7 +214,7 @@ async def test_one_retry_gets_a_refund_past_a_stored_error_and_pays_it_once(
 
     assert banner(retried) == f"Order {name}: this is being tried again."
     assert text_of(retried, "main button") == ""
-    assert "no longer needs attention" in await reads(store, retried.url)
+    assert "is off the list" in await reads(store, retried.url)
     assert [refund["amount"] for refund in stripe.refunds] == [500]
 
 
