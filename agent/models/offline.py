@@ -109,6 +109,8 @@ class _Rules:
             return self._change(found[1], "update_checkout", quantity=_count(found[2]))
         if found := _match(rf"(?:remove|delete) (.+?)(?: from {_BASKET})?", text):
             return self._change(found[1], "remove_from_checkout")
+        if "order" in self.note and _match(r"where(?:['\u2019]s| is) my order", text):
+            return _text(self.note["order"])
         if call := _plain_call(text):
             return None if self.results else call
         if _match(r"(?:(?:ship|send|deliver)(?: it)? to|my name is) .+", text):

@@ -10,6 +10,7 @@ from agent.replies.note import write_note
 from agent.turn.events import events_of_turn
 from agent.turn.state import access_of, begin_turn, turn_of
 from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, ADK_SEARCH_RESULTS_STATE
+from language.progress import progress
 from store.shop import Shop
 
 History = list[list[str]]  # Pairs of what was heard and what was said.
@@ -49,6 +50,8 @@ class Briefing(BaseTool):
             if checkout := await self._shop.checkouts.find(access_of(tool_context)):
                 turn.ends.shown = await CheckoutShown(checkout).with_order(self._shop)
             known = turn.ends.shown.for_model(turn.audience) if turn.ends.shown else {}
+            if checkout and not checkout.order:
+                known["order"] = turn.ends.earlier_order = await self._earlier_order(tool_context)
             known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
             known["proposal"] = state.get(ADK_PROPOSAL_STATE)
             turn.ends.note = write_note(known)
@@ -63,3 +66,9 @@ class Briefing(BaseTool):
         before, after = ([], contents) if at is None else (contents[:at], contents[at + 1 :])
         history = history_contents(state.get(ADK_HISTORY_STATE, []))
         llm_request.contents = [*before, *history, message, *after]
+
+    async def _earlier_order(self, context: Context) -> str:
+        """Without it, the model would know only what the history said of it at the time."""
+        if not (keys := await self._shop.checkouts.last_order(access_of(context))):
+            return ""
+        return progress(await self._shop.orders.by_token(keys.token), turn_of(context).audience.say)

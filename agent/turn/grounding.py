@@ -61,6 +61,7 @@ def has_known_amounts(text: str, context: Context, passage: str = "") -> bool:
             heard,
             passage,
             others,
+            turn.ends.earlier_order,
             *(said for _, said in history),
             *_noted(state.get(ADK_SEARCH_RESULTS_STATE, [])),
             *_noted(state.get(ADK_PROPOSAL_STATE, [])),

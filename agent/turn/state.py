@@ -36,6 +36,7 @@ class Bookends:
 
     note: str | None = None
     shown: CheckoutShown | None = None  # The checkout or order in the note.
+    earlier_order: str = ""  # What the note says of the order before that checkout.
     remembered: tuple[str, str] | None = None  # What was heard and said, once it has closed.
     closing: str = ""  # The shop's own end of the reply's text.
     account: str = ""  # The shop's account of each change, to stand beside a model's words.

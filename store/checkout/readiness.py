@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from store.addresses import Address, address_faults, country_code, is_email, region_fault
 from store.basket import Basket, Line, with_codes
+from store.card_numbers import without_card_numbers
 from store.catalog.errors import NoLongerSold, UnknownItem
 from store.catalog.model import Variant
 from store.checkout.errors import (
@@ -39,11 +40,10 @@ def as_on_sale(basket: Basket, variants: Mapping[str, Variant]) -> Basket:
 
     def updated(line: Line) -> Line:
         variant = variants.get(line.variant_id)
-        seen = (
-            (variant.title, variant.price)
-            if variant
-            else (line.title or line.variant_id, line.price)
-        )
+        if not (variant or line.title):
+            typed = without_card_numbers(line.variant_id)
+            return replace(line, variant_id=typed, title=typed)
+        seen = (variant.title, variant.price) if variant else (line.title, line.price)
         return (
             line
             if seen == (line.title, line.price)

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from store.checkout.errors import NoCheckout
-from store.checkout.model import Access, Record
+from store.checkout.model import Access, OrderKeys, Record, Status
 from store.checkout.tables import carts, checkouts
 from store.db.database import is_postgres
 
@@ -23,6 +23,7 @@ _FIND["cart"] = (
     .join(carts, carts.c.checkout_id == checkouts.c.id)
     .where(carts.c.id == bindparam("key"))
 )
+_LAST_COMPLETED = _FIND["conversation"].where(checkouts.c.status == Status.COMPLETED.value)
 _LOCK = {by: statement.with_for_update() for by, statement in _FIND.items()}
 _LOCK_CONVERSATION = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("key"), 0)))
 _INSERT = insert(checkouts)
@@ -38,6 +39,12 @@ def find(connection: Connection, access: Access, *, lock: bool = False) -> Recor
     document = connection.scalar((_LOCK if lock else _FIND)[access.by], key)
     record = _JSON.validate_json(document) if document else None
     return record if record and (access.by == "token" or record.owner == access.owner) else None
+
+
+def last_order(connection: Connection, access: Access) -> OrderKeys | None:
+    document = connection.scalar(_LAST_COMPLETED, {"key": access.key})
+    record = _JSON.validate_json(document) if document else None
+    return record.order if record and record.owner == access.owner else None
 
 
 def get(connection: Connection, access: Access, *, lock: bool = False) -> Record:

@@ -11,7 +11,7 @@ from store.catalog.repository import variants_by_id
 from store.checkout import readiness
 from store.checkout import repository as records
 from store.checkout.errors import CheckoutLocked, NoCheckout
-from store.checkout.model import Access, Checkout, Purchase, Record, Status
+from store.checkout.model import Access, Checkout, OrderKeys, Purchase, Record, Status
 from store.db.database import Database
 from store.errors import ShopError
 from store.ids import new_id, new_token
@@ -44,6 +44,10 @@ class Checkouts:
 
     async def get(self, access: Access) -> Checkout:
         return await self.db.read(self.current, access)
+
+    async def last_order(self, access: Access) -> OrderKeys | None:
+        """A conversation's, even if it has since opened another checkout."""
+        return await self.db.read(records.last_order, access)
 
     async def refusing(self, access: Access, error: ShopError) -> Checkout | None:
         """The caller's checkout, if there is one, as the answer to a refused request."""

@@ -1,6 +1,12 @@
+from contextlib import closing
+
 import pytest
 
 from constants import PRODUCT_RESULTS_KEY
+from store.importing import import_catalog
+from store.opening import open_database
+from store.settings.model import StoreSettings
+from tests.support.databases import shared
 
 SHIP = "ship to Mira Okafor, 12 Alder Lane, Portland, OR 97201, US, email mira@example.com"
 
@@ -109,3 +115,15 @@ async def test_it_reads_addresses_without_adding_to_them(ada, words, expected):
 
     [destination] = reply.checkout["fulfillment"]["methods"][0]["destinations"]
     assert "|".join(list(destination.values())[2:]) == expected
+
+
+async def test_the_readmes_commands_buy_from_a_real_export(open_a_shop, shop_database_url):
+    with closing(open_database(StoreSettings(database_url=shop_database_url))) as db:
+        import_catalog(db, shared("catalogs/shopify/bicycles.csv"), currency="USD")
+    ada = (await open_a_shop()).shopper()
+
+    for command in ("show me wrenches", "add two of the first one", SHIP, "check out"):
+        await ada.says(command)
+    receipt = await ada.pays()
+
+    assert (receipt.status, list(receipt.items.values())) == ("completed", [2])

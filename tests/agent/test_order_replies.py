@@ -42,6 +42,8 @@ async def test_replies_follow_the_order(store, ada, step, arguments, said):
         assert said in reply.text
         assert "confirmed" not in reply.text
         assert said in reply.checkout["messages"][0]["content"]
+    await ada.adds("pot")
+    assert said in (await ada.says("where is my order?")).text
     assert "is confirmed" in receipt.text
     assert late_email(receipt).startswith(f"Order {receipt.order['label']}, for $10.49: ")
 
