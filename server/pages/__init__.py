@@ -6,14 +6,14 @@ from server.pages.assets import asset_routes
 from server.pages.hosted import HostedPages
 from server.pages.rendering import Pages
 from server.pages.staff import staff_routes
-from server.pages.storefront import storefront_route
+from server.pages.storefront import Storefront
 from server.services import Services
 
 
 def add_pages(app: FastAPI, services: Services) -> None:
     pages = Pages(services)
     app.router.routes += [
-        storefront_route(pages),
+        *Storefront(pages).routes(),
         *HostedPages(pages).routes(),
         *staff_routes(pages),
         *asset_routes(services),

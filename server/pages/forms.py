@@ -1,51 +1,15 @@
-"""Reading what people type, and the address form that the chat and the hosted page share."""
+"""Reading what people type."""
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 from decimal import Decimal
 
-from babel import Locale
 from starlette.requests import Request
 
-from store.addresses import country_code
 from store.errors import InvalidInput
 from store.money import to_major, to_minor
-from store.settings.rates import Rates
 
 Form = defaultdict[str, str]
-
-
-@dataclass(frozen=True, slots=True)
-class Field:
-    name: str
-    label: str
-    autocomplete: str
-    kind: str = "text"
-    is_wide: bool = False
-    only_to_ship: bool = False
-
-
-DETAILS = (
-    Field("email", "Email", "email", "email", is_wide=True),
-    Field("first_name", "First name", "given-name"),
-    Field("last_name", "Last name", "family-name"),
-    Field("street_address", "Street address", "address-line1", is_wide=True, only_to_ship=True),
-    Field("extended_address", "Apartment (optional)", "address-line2", only_to_ship=True),
-    Field("address_locality", "City", "address-level2", only_to_ship=True),
-    Field("address_region", "State or region", "address-level1"),
-    Field("postal_code", "Postal code", "postal-code", only_to_ship=True),
-    Field("address_country", "Country", "country", "select"),
-    Field("phone_number", "Phone (optional)", "tel", "tel", only_to_ship=True),
-)
-
-
-def countries(rates: Rates) -> dict[str, str]:
-    """Names by code, with those that the shop ships to first."""
-    names = Locale("en").territories
-    served = [place[:2] for zone in rates.shipping if zone.rates for place in zone.to]
-    ordered = (*served, *sorted(names, key=names.__getitem__))
-    return {code: names[code] for code in ordered if country_code(code) == code}
 
 
 async def read_form(request: Request, most_fields: int = 50) -> Form:

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from language.addresses import address_lines
 from language.checkouts import standing
 from language.errors import describe
 from language.orders import headline, progress, refund_sums, status_label
+from language.pages import script_words
+from language.progress import progress as order_news
 from language.receipts import sums
 from language.say import ENGLISH
-from server.pages.forms import DETAILS, countries
+from server.pages.prose import prose
 from server.services import Services
 from store.errors import Conflict, LimitExceeded, NotFound, ShopError
 from store.ids import new_token, reference
@@ -45,6 +48,7 @@ _STATUS = {NotFound: 404, Conflict: 409, LimitExceeded: 429}
 class Pages:
     def __init__(self, services: Services) -> None:
         self.services, self.shop = services, services.shop
+        self.stripe_key = self.shop.provider.handlers[0].config.get("publishable_key")
 
     def render(
         self,
@@ -78,9 +82,11 @@ class Pages:
         templates.globals.update(
             shop=shop,
             look=self.services.settings.storefront,
-            detail_fields=DETAILS,
-            countries=countries(shop.checkouts.rates),
+            stripe_key=self.stripe_key,
             say=say,
+            script_words=partial(script_words, say),
+            address_lines=partial(address_lines, say=say),
+            order_news=partial(order_news, say=say),
             sum_rows=partial(sums, say=say),
             standing=partial(standing, say=say),
             headline=partial(headline, say=say),
@@ -93,6 +99,7 @@ class Pages:
         templates.filters.update(
             money=lambda amount, currency=shop.currency: say.money(amount, currency),
             describe=partial(describe, say=say),
+            prose=prose,
             major=to_major,
             utc=lambda seconds: datetime.fromtimestamp(seconds, UTC),
             reference=reference,

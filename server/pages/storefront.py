@@ -1,17 +1,29 @@
-"""The chat page. Once loaded, it shops through the public A2A endpoint like any other client."""
+"""The chat page. The browser keeps the conversation's id, and all that it shows is drawn here."""
+
+from collections import defaultdict
+from dataclasses import replace
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from constants import UCP_EXTENSION_URIS, UCP_PROFILE_PATH
-from protocol.ucp.documents.product_cards import product_card
+from executor.incoming import conversation_key
+from language.pages import refusal_on_a_page
+from language.say import ENGLISH, Language
+from protocol.errors import ProtocolError
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import NATIVE
+from server.pages.checkout import Pressed, press, view
+from server.pages.forms import Form, read_form
 from server.pages.rendering import Pages
+from server.pages.transcript import Card, cards_for, entries
 from server.services import caller_of
-from store.catalog.model import Product, Search
-from store.money import decimals
+from store.catalog.model import Search
+from store.checkout.model import GUEST, Access, Checkout
+from store.conversations.errors import NoConversation
+from store.conversations.transcript import Transcript
+from store.ids import is_strong
 from store.shop import Shop
 
 FEATURED = 8
@@ -19,37 +31,98 @@ WINDOW_SECONDS = 30
 DEMO_SUGGESTIONS = ("Show me cookies", "Find coffee under $20", "What is your returns policy?")
 
 
-def storefront_route(pages: Pages) -> Route:
-    shop, settings = pages.shop, pages.services.settings
-    policy = {"frame-ancestors": " ".join(("'self'", *settings.origins))}
-    suggestions = settings.storefront.suggestions or (DEMO_SUGGESTIONS if shop.is_demo else ())
-    window = _ShopWindow(shop)
+class Storefront:
+    """Words go to the public A2A endpoint. Forms come here, so that no model keeps them waiting."""
 
-    async def storefront(request: Request) -> Response:
-        if not settings.guests:
-            return pages.render("closed.html", policy=policy)
-        terms = Terms(caller_of(request).base_url)
-        categories, featured = await window.look()
-        config = {
-            "name": shop.name,
-            "extension": UCP_EXTENSION_URIS[NATIVE],
-            "profile": terms.link(UCP_PROFILE_PATH),
-            "currency": shop.currency,
-            "decimals": decimals(shop.currency),
-            "featured": [product_card(product, shop, terms) for product in featured],
-        }
-        response = pages.render(
-            "storefront.html",
-            policy=policy,
-            config=config,
-            suggestions=suggestions,
-            categories=categories,
-            is_offline=pages.services.model.model == "offline",
-        )
+    def __init__(self, pages: Pages) -> None:
+        self._pages, self._shop, self._settings = pages, pages.shop, pages.services.settings
+        self._policy = {"frame-ancestors": " ".join(("'self'", *self._settings.origins))}
+        self._window = _ShopWindow(pages.shop)
+
+    def routes(self) -> list[Route]:
+        return [Route("/", self._front), Route("/chat", self._chat, methods=["POST"])]
+
+    async def _front(self, request: Request) -> Response:
+        if not self._settings.guests:
+            return self._pages.render("closed.html", policy=self._policy)
+        response = await self._draw(request, Transcript(), None, Pressed(defaultdict(str)))
         del response.headers["X-Robots-Tag"]
         return response
 
-    return Route("/", storefront)
+    async def _chat(self, request: Request) -> Response:
+        """The page for one conversation, after a form. Its id is the key, so it is in the body."""
+        caller, form = caller_of(request), await read_form(request)
+        if not (self._settings.guests and is_strong(form["conversation"])):
+            raise ProtocolError("forbidden", refusal_on_a_page(NoConversation(), ENGLISH))
+        key = conversation_key(form["conversation"], GUEST)
+        access = Access("conversation", key, client=caller.client)
+        try:
+            transcript = await self._shop.conversations.transcript(key, GUEST)
+        except NoConversation as error:
+            raise ProtocolError("forbidden", refusal_on_a_page(error, ENGLISH)) from None
+        pressed = await press(self._shop, await self._access_for(form, access), form)
+        checkout = await self._shop.checkouts.find(access)
+        if checkout and checkout.order:
+            # It may have been placed since the transcript was read.
+            transcript = await self._shop.conversations.transcript(key, GUEST)
+        elif checkout:
+            # As the page sees it: the pay form itself says what was shown.
+            checkout = await self._shop.checkouts.get(
+                replace(access, by="token", key=checkout.token)
+            )
+        return await self._draw(request, transcript, checkout, pressed)
+
+    async def _access_for(self, form: Form, conversation: Access) -> Access:
+        """A form acts on the checkout that it was drawn for, even if another has followed it.
+
+        An edit to the current one goes by the conversation, which then counts it as shown.
+        """
+        if form["do"] in ("show", "add"):
+            return conversation
+        current = await self._shop.checkouts.find(conversation)
+        is_current = current and current.token == form["checkout"] and current.status.is_open
+        if is_current and form["do"] != "pay":
+            return conversation
+        return replace(conversation, by="token", key=form["checkout"])
+
+    async def _draw(
+        self, request: Request, transcript: Transcript, checkout: Checkout | None, pressed: Pressed
+    ) -> Response:
+        shop, say, toast = self._shop, ENGLISH, ""
+        if (pressed.error and not checkout) or pressed.form["do"] == "add":
+            # The basket may be out of sight.
+            toast, pressed = _news(pressed, checkout, say), replace(pressed, error=None)
+        categories, featured = await self._window.look()
+        suggestions = self._settings.storefront.suggestions
+        return self._pages.render(
+            "storefront.html",
+            policy=self._policy,
+            config={
+                "name": shop.name,
+                "extension": UCP_EXTENSION_URIS[NATIVE],
+                "profile": Terms(caller_of(request).base_url).link(UCP_PROFILE_PATH),
+            },
+            suggestions=suggestions or (DEMO_SUGGESTIONS if shop.is_demo else ()),
+            categories=categories,
+            featured=featured,
+            entries=await entries(shop, transcript, say),
+            is_answering=transcript.is_answering,
+            order=transcript.orders[-1] if checkout and checkout.order else None,
+            view=checkout and view(shop, checkout, pressed, say, is_hosted=False),
+            toast=toast,
+            is_offline=self._pages.services.model.model == "offline",
+        )
+
+
+def _news(pressed: Pressed, checkout: Checkout | None, say: Language) -> str:
+    if pressed.error:
+        return refusal_on_a_page(pressed.error, say)
+    for line in checkout.quote.lines if checkout else ():
+        if line.variant_id == pressed.form["product_id"]:
+            return say(
+                "You now have {quantity} × {title}.", quantity=line.quantity, title=line.title
+            )
+    return ""
 
 
 class _ShopWindow:
@@ -62,13 +135,12 @@ class _ShopWindow:
         self._shop, self._stale_at = shop, 0.0
         self._choice: tuple[tuple[str, ...], list[str]] = (), []
 
-    async def look(self) -> tuple[tuple[str, ...], list[Product]]:
+    async def look(self) -> tuple[tuple[str, ...], list[Card]]:
         if self._shop.clock() >= self._stale_at:
             self._choice = await self._choose()
             self._stale_at = self._shop.clock() + WINDOW_SECONDS
         categories, variant_ids = self._choice
-        found = await self._shop.catalog.products(*variant_ids)
-        return categories, [found[key] for key in variant_ids if key in found]
+        return categories, list((await cards_for(self._shop, variant_ids)).values())
 
     async def _choose(self) -> tuple[tuple[str, ...], list[str]]:
         categories = (await self._shop.catalog.categories())[:FEATURED]

@@ -15,15 +15,23 @@ def button(page, name):
 
 
 async def says(page, text):
-    await page.get_by_label("Message").fill(text)
+    await page.get_by_label("Message", exact=True).fill(text)
     await page.keyboard.press("Enter")
 
 
 async def fills_in_details(page, **changes):
     for name, value in (MIRA | changes).items():
-        field = page.locator(f"#{name}")
-        await (field.select_option(value) if name == "address_country" else field.fill(value))
+        field, is_a_list = page.locator(f"#{name}"), name in ("address_region", "address_country")
+        await (field.select_option(value) if is_a_list else field.fill(value))
     await button(page, "Save details").click()
+
+
+async def ready_to_pay(page, store):
+    await page.goto(store.url)
+    await button(page, "Add Oat Cookies").click()
+    await button(page, "Check out").click()
+    await fills_in_details(page)
+    await button(page, "Pay $").wait_for()
 
 
 async def tabs_to(page, name):

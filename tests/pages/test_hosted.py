@@ -34,6 +34,13 @@ window.Stripe = () => ({
 """
 
 
+async def stands_in_for_stripe_js(page):
+    await page.route(
+        "https://js.stripe.com/**",
+        lambda r: r.fulfill(body=STRIPE_JS, content_type="text/javascript"),
+    )
+
+
 async def link_for(shopper):
     return (await shopper.gets_a_quote()).checkout["continue_url"]
 
@@ -42,7 +49,7 @@ async def test_a_conversation_is_finished_on_the_hosted_page(open_a_shop, page):
     store = await open_a_shop(listening=True)
     ada = store.shopper()
     await page.goto((await ada.adds("pot")).checkout["continue_url"])
-    await page.get_by_label("Phone").fill("555 0100")
+    await page.get_by_label("Phone (optional)", exact=True).fill("555 0100")
     await button(page, "One more Iron Teapot").click()
     await expect(page.locator(".sums .subtotal")).to_contain_text("$49.00")
     assert await accessibility_faults(page) == []
@@ -77,10 +84,7 @@ async def test_stripe_takes_the_card_and_the_banks_challenge(open_a_shop, page, 
         stripe.finish_challenge()
 
     await page.expose_function("passChallenge", pass_challenge)
-    await page.route(
-        "https://js.stripe.com/**",
-        lambda r: r.fulfill(body=STRIPE_JS, content_type="text/javascript"),
-    )
+    await stands_in_for_stripe_js(page)
     await page.goto(store.url)
     await button(page, "Add Oat Cookies").click()
     await button(page, "Check out").click()
@@ -101,12 +105,31 @@ async def test_stripe_takes_the_card_and_the_banks_challenge(open_a_shop, page, 
     await expect(page.locator("#receipt")).to_contain_text("is confirmed")
 
 
+async def test_a_bank_check_that_cannot_start_or_fails_says_so(open_a_shop, page, stripe):
+    store = await open_a_shop(listening=True, payment=stripe.settings)
+    link = await link_for(store.shopper())
+    await submits(store, link, "#pay", credential=stripe_fake.CHALLENGED)
+    await page.expose_function("passChallenge", lambda _: stripe.finish_challenge(passed=False))
+    await stands_in_for_stripe_js(page)
+    await page.set_viewport_size({"width": 844, "height": 390})
+    stripe.faults["retrieve"] = [429] * 50
+    await page.goto(link)
+
+    await button(page, "Confirm with your bank").click()
+    await expect(page.get_by_text("could not be started")).to_be_focused()
+    stripe.faults.clear()
+    await button(page, "Confirm with your bank").click()
+
+    await expect(page.get_by_text("The bank could not confirm")).to_be_in_viewport(ratio=1)
+    assert stripe.charged == []
+
+
 async def test_a_waiting_order_can_be_withdrawn_and_follows_the_decision(open_a_shop, page):
     store = await open_a_shop(listening=True, approval={"over": 5})
     await page.goto(await link_for(store.shopper()))
     await button(page, "Pay $10.49").click()
     await button(page, "Withdraw the order").click()
-    await expect(page.locator(".notices")).to_contain_text("The order was withdrawn")
+    await expect(page.locator("#pay-notices")).to_contain_text("The order was withdrawn")
 
     for verdict, shown in ((Verdict.CHANGES_REQUESTED, MARKUP), (Verdict.APPROVED, "Thank you")):
         await button(page, "Pay $10.49").click()
@@ -228,4 +251,4 @@ async def test_the_storefront_opens_with_todays_prices_and_products(store):
     after = await store.http.get("/")
 
     assert ("Iron Teapot" in before.text, "Iron Teapot" in after.text) == (True, False)
-    assert '"7.77"' in after.text
+    assert "$7.77" in text_of(after, ".buy")

@@ -11,6 +11,7 @@ from tests.pages.browsing import (
     accessibility_faults,
     button,
     fills_in_details,
+    ready_to_pay,
     says,
     tabs_to,
 )
@@ -20,17 +21,9 @@ from tests.support.shoppers import MIRA
 
 RECORD_DRAFTS = """() => {
   window.drafts = [];
-  const note = () => drafts.push(draft.textContent);
-  new MutationObserver(note).observe(draft, { childList: true });
+  const note = () => drafts.push(document.getElementById("draft")?.textContent);
+  new MutationObserver(note).observe(outbox, { childList: true, subtree: true });
 }"""
-
-
-async def ready_to_pay(page, store):
-    await page.goto(store.url)
-    await button(page, "Add Oat Cookies").click()
-    await button(page, "Check out").click()
-    await fills_in_details(page)
-    await expect(button(page, "Pay $10.49")).to_be_visible()
 
 
 async def test_a_shopper_buys_through_the_chat_after_a_decline(open_a_shop, page):
@@ -54,9 +47,9 @@ async def test_a_shopper_buys_through_the_chat_after_a_decline(open_a_shop, page
     await fills_in_details(page)
     await page.get_by_label("Express").check()
     await page.get_by_label("Declined card").check()
-    await expect(page.locator("#next")).to_have_attribute("aria-busy", "false")
+    await expect(button(page, "Pay $110.04")).to_be_visible()
     await button(page, "Pay $110.04").click()
-    await expect(page.locator("#notices")).to_contain_text("The card was declined")
+    await expect(page.get_by_role("alert")).to_contain_text("The card was declined")
     assert await store.orders() == []
     await page.get_by_label("Approved card").check()
     await button(page, "Pay $110.04").dblclick()
@@ -81,8 +74,9 @@ async def test_buying_by_keyboard_on_a_phone_never_calls_the_model(open_a_shop, 
 
     for name in ("Add Oat Cookies", "Basket", "Check out"):
         await presses(name)
-    names = ("email", "first_name", "last_name", "street_address", "flat", "address_locality")
-    for name in (*names, "address_region", "postal_code"):
+    await expect(page.get_by_label("Email")).to_be_focused()
+    names = ("email", "first_name", "last_name", "phone", "country", "street_address", "flat")
+    for name in (*names, "address_locality", "address_region", "postal_code"):
         await page.keyboard.type(MIRA.get(name, ""))
         await page.keyboard.press("Tab")
     await presses("Save details")
@@ -116,7 +110,7 @@ async def test_a_lost_reply_or_a_reload_repeats_nothing(open_a_shop, page):
     await page.reload()
     await expect(page.get_by_role("log")).to_contain_text("Added 2 × Oat Cookies")
     await button(page, "One more Oat Cookies").click()
-    await expect(page.locator("#sums .subtotal")).to_contain_text("$14.97")
+    await expect(page.locator("#foot .subtotal")).to_contain_text("$14.97")
 
 
 async def test_progress_shows_and_survives_a_reload_and_words_stay_text(open_a_shop, page, model):
@@ -130,11 +124,12 @@ async def test_progress_shows_and_survives_a_reload_and_words_stay_text(open_a_s
     store = await open_a_shop(model, listening=True, name=MARKUP)
     await page.goto(store.url)
     await says(page, MARKUP)
-    await expect(page.locator("#progress")).to_have_text("Searching the catalog…")
-    may_answer.set()
+    await expect(page.locator(".sending .progress")).to_have_text("Searching the catalog…")
     await page.reload()
+    await expect(page.get_by_role("log")).to_have_text("Working on it…")
+    may_answer.set()
 
-    await expect(page.locator(".reply .words")).to_have_text(f"Try these {MARKUP}")
+    await expect(page.locator(".reply .prose")).to_have_text(f"Try these {MARKUP}")
     await expect(page.locator(".reply .product")).to_have_count(2)
     await expect(page.locator("#planted")).to_have_count(0)
     assert len(model.requests) == 2
@@ -142,7 +137,7 @@ async def test_progress_shows_and_survives_a_reload_and_words_stay_text(open_a_s
     model.will("You are welcome")
     await page.evaluate(RECORD_DRAFTS)
     await says(page, "thanks")
-    await expect(page.locator(".reply .words").last).to_have_text("You are welcome")
+    await expect(page.locator(".reply .prose").last).to_have_text("You are welcome")
     assert "You are " in await page.evaluate("drafts")
 
 
@@ -150,7 +145,7 @@ async def test_the_chat_shows_a_decision_by_itself(open_a_shop, page):
     store = await open_a_shop(listening=True, approval={"over": 5})
     await ready_to_pay(page, store)
     await button(page, "Pay $10.49").click()
-    await expect(page.locator("#receipt")).to_contain_text("Waiting for the shop’s approval")
+    await expect(page.locator("#standing")).to_contain_text("Waiting for the shop’s approval")
     await page.reload()
 
     [ticket] = await store.shop.approvals.pending()
@@ -165,8 +160,8 @@ async def test_a_new_price_is_shown_before_it_can_be_paid(open_a_shop, page):
     await store.imports(prices={"oat": "6.00"})
 
     await button(page, "Pay $10.49").click()
-    await button(page, "Continue with these changes").click()
 
+    await expect(page.get_by_role("alert")).to_contain_text("has changed")
     await expect(button(page, "Pay $11.60")).to_be_visible()
     assert await store.orders() == []
 
@@ -187,7 +182,7 @@ async def test_a_proposal_is_accepted_in_one_message_in_iso_units(open_a_shop, p
         await button(page, "Add all to basket").click()
 
     assert len((await sent.value).post_data_json["params"]["message"]["parts"]) == 2
-    await expect(page.locator("#sums .subtotal")).to_contain_text("29.490")
+    await expect(page.locator("#foot .subtotal")).to_contain_text("29.490")
 
 
 async def test_one_script_tag_embeds_the_chat_on_listed_origins_only(open_a_shop, page):

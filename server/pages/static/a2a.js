@@ -1,36 +1,18 @@
 // A small A2A 1.0 client, over JSON-RPC with the UCP extension. It knows nothing of the page.
 
-const RETRY_SECONDS = [0.5, 1, 2, 4, 8];
+import { Refused, newId, persistently, post } from "./network.js";
+
 const SILENCE_MS = 75_000; // Longer than a turn, and the wait for the one before it, may take.
 const INTERNAL_ERROR = -32603;
 
-/** The shop answered, and sending the same message again would not help. */
-export class Refused extends Error {}
-
-/** 128 random bits. crypto.randomUUID is missing from pages served over plain HTTP. */
-export function newId() {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
-export const action = (name, args) => ({ data: { action: name, ...args } });
-
-export const newMessage = (contextId, parts) => ({ role: "ROLE_USER", messageId: newId(), contextId, parts });
+export const newMessage = (contextId, parts, messageId = newId()) => ({ role: "ROLE_USER", messageId, contextId, parts });
 
 /**
  * Resolves to { text, data }. A lost reply is asked for again under the same messageId, which the
- * shop answers from its records, so nothing is added or paid for twice.
+ * shop answers from its records, so nothing is done twice.
  */
-export async function send(shop, message, { onProgress, onDraft, onRetry }) {
-  for (const seconds of [...RETRY_SECONDS, null]) {
-    try {
-      return await exchange(shop, message, onProgress, onDraft);
-    } catch (error) {
-      if (error instanceof Refused || seconds === null) throw error;
-      onRetry();
-      await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
-    }
-  }
+export function send(shop, message, { onProgress, onDraft, onRetry }) {
+  return persistently(() => exchange(shop, message, onProgress, onDraft), onRetry);
 }
 
 async function exchange(shop, message, onProgress, onDraft) {
@@ -38,8 +20,7 @@ async function exchange(shop, message, onProgress, onDraft) {
   const call = message.parts.some((part) => part.text)
     ? { method: "SendStreamingMessage", params: { message } }
     : { method: "SendMessage", params: { message, configuration: { returnImmediately: true } } };
-  const response = await fetch("/", {
-    method: "POST",
+  const response = await post("/", {
     headers: {
       "Content-Type": "application/json",
       "A2A-Version": "1.0",
@@ -49,12 +30,11 @@ async function exchange(shop, message, onProgress, onDraft) {
     body: JSON.stringify({ jsonrpc: "2.0", id: 1, ...call }),
     signal: AbortSignal.timeout(SILENCE_MS),
   });
-  if (response.status >= 500) throw new Error(`HTTP ${response.status}`);
-  if (!response.ok) throw new Refused((await response.json()).content);
+  if (!response.ok) throw await Refused.from(response);
 
   let draft = "";
   for await (const { result, error } of events(response)) {
-    if (error) throw new (error.code === INTERNAL_ERROR ? Error : Refused)(error.message);
+    if (error) throw new Refused(error.data && error.code !== INTERNAL_ERROR ? error.message : "");
     if (result.message) return read(result.message);
     if (result.artifactUpdate) {
       const { artifact, append } = result.artifactUpdate;
@@ -62,6 +42,7 @@ async function exchange(shop, message, onProgress, onDraft) {
       continue;
     }
     const { state, message: said } = (result.task ?? result.statusUpdate).status;
+    if (state === "TASK_STATE_FAILED") throw new Refused(read(said).text);
     if (state !== "TASK_STATE_WORKING" || call.method === "SendMessage") return read(said);
     if (said) onProgress(read(said).text);
   }

@@ -1,0 +1,33 @@
+"""Words that only the shoppers' pages use, outside their templates."""
+
+from language.errors import describe
+from language.say import Language
+from store.basket import NotInBasket
+from store.catalog.errors import UnknownItem
+from store.checkout.errors import ShippingOptionGone, UnknownShippingOption
+from store.errors import ShopError
+
+
+def refusal_on_a_page(error: ShopError, say: Language) -> str:
+    """An id helps the program that sent it, but means nothing to someone who pressed a button."""
+    match error:
+        case UnknownItem():
+            return say("That item is no longer sold.")
+        case NotInBasket():
+            return say("That item is no longer in the basket.")
+        case ShippingOptionGone() | UnknownShippingOption():
+            return say("That shipping option is not offered now. Choose another.")
+    return describe(error, say)
+
+
+def script_words(say: Language) -> dict[str, str]:
+    """All that the scripts say by themselves, since they must say it when the shop cannot."""
+    return {
+        "reconnecting": say("Reconnecting… Nothing will be done twice."),
+        "failed": say("Something went wrong at the shop. It is safe to try again."),
+        "noCardForm": say("The card form could not be loaded. Reload the page to try again."),
+        "working": say("Working on it…"),
+        "writing": say("Writing…"),
+        "tryAgain": say("Try again"),
+        "startOver": say("Start over, and leave this basket behind?"),
+    }

@@ -1,0 +1,165 @@
+"""A stored conversation as the storefront shows it, with today's prices and stock on its cards."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from constants import BASKET_PROPOSAL_KEY, PRODUCT_RESULTS_KEY, UCP_CHECKOUT_KEY
+from executor.reply import Reply
+from language.say import Language
+from protocol import Json
+from store.catalog.model import Product, Variant
+from store.conversations.transcript import PastTurn, Transcript
+from store.ids import digest
+from store.orders.model import Order
+from store.shop import Shop
+
+_SEARCH, _ADD = "search_shopping_catalog", "add_to_checkout"
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    product: Product
+    variant: Variant  # The one on show.
+
+    def offer(self, variant: Variant, currency: str, say: Language) -> Json:
+        """What the card shows while this variant is picked."""
+        label = say("Add {title}", title=variant.title)
+        return {
+            "price": say.money(variant.price, currency),
+            "was": say.money(variant.list_price, currency) if variant.list_price else "",
+            "image": variant.image or self.variant.image,
+            "inStock": variant.in_stock,
+            "button": say("Add") if variant.in_stock else say("Sold out"),
+            "label": label if variant.in_stock else say("Sold out: {title}", title=variant.title),
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A proposed basket."""
+
+    lines: list[tuple[Variant, int]]
+    goals: list[Json]
+    is_accepted: bool
+    message_id: str  # The same in every tab, so that the shop adds it once.
+
+    @property
+    def total(self) -> int:
+        return sum(variant.price * quantity for variant, quantity in self.lines)
+
+    @property
+    def actions(self) -> list[Json]:
+        return [{"action": _ADD, "product_id": v.id, "quantity": n} for v, n in self.lines]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    at: float
+    heard: str = ""
+    model_words: str = ""
+    shop_words: str = ""
+    cards: Sequence[Card] = ()
+    categories: Sequence[str] = ()
+    next_page: Json | None = None  # The action that shows more.
+    suggestion: Suggestion | None = None
+    is_about_checkout: bool = False
+    order: Order | None = None
+
+
+async def cards_for(shop: Shop, variant_ids: Sequence[str]) -> dict[str, Card]:
+    """In the order given, without what is no longer sold."""
+    products = await shop.catalog.products(*variant_ids) if variant_ids else {}
+    return {
+        key: Card(products[key], variant)
+        for key in variant_ids
+        if key in products
+        for variant in products[key].variants
+        if variant.id == key
+    }
+
+
+async def entries(shop: Shop, transcript: Transcript, say: Language) -> list[Entry]:
+    turns = transcript.turns
+    replies = [Reply.load(turn.reply) for turn in turns]
+    named = (key for reply in replies for key in (*_found(reply), *_proposed(reply)))
+    cards = await cards_for(shop, list(dict.fromkeys(named)))
+    said = [
+        _entry(turn, reply, turns[index + 1 :], cards, say)
+        for index, (turn, reply) in enumerate(zip(turns, replies, strict=True))
+    ]
+    placed = [Entry(order.reference, order.created_at, order=order) for order in transcript.orders]
+    return sorted((*said, *placed), key=lambda entry: entry.at)
+
+
+def _found(reply: Reply) -> list[str]:
+    return [
+        card["productID"] for card in reply.data.get(PRODUCT_RESULTS_KEY, {}).get("results", ())
+    ]
+
+
+def _proposed(reply: Reply) -> dict[str, int]:
+    items = reply.data.get(BASKET_PROPOSAL_KEY, {}).get("items", ())
+    return {item["product_id"]: item["quantity"] for item in items}
+
+
+def _entry(
+    turn: PastTurn,
+    reply: Reply,
+    later: Sequence[PastTurn],
+    cards: Mapping[str, Card],
+    say: Language,
+) -> Entry:
+    results = reply.data.get(PRODUCT_RESULTS_KEY, {})
+    searches = [call.arguments for call in turn.tool_calls if call.tool == _SEARCH]
+    search = searches[0] if len(searches) == 1 else {}
+    next_page = None
+    if search and results.get("has_more"):
+        next_page = {**search, "action": _SEARCH, "page": _page(search) + 1}
+    suggestion = _suggestion(reply, later, cards)
+    # The words stand alone for other callers. Here the link is a button, and goals are on a card.
+    link = reply.data.get(UCP_CHECKOUT_KEY, {}).get("continue_url")
+    goals = tuple(f": {goal['text']}." for goal in suggestion.goals) if suggestion else ()
+    words = reply.authors["shop"].replace(f" {link}", "") if link else reply.authors["shop"]
+    is_pressed = turn.heard.startswith("(pressed ")
+    return Entry(
+        id=reply.message_id,
+        at=turn.at,
+        heard=_caption(search, say) if is_pressed else turn.heard,
+        model_words=reply.authors["model"],
+        shop_words="\n".join(line for line in words.split("\n") if not line.endswith(goals)),
+        cards=[cards[key] for key in _found(reply) if key in cards],
+        categories=results.get("categories", ()),
+        next_page=next_page,
+        suggestion=suggestion,
+        is_about_checkout=UCP_CHECKOUT_KEY in reply.data,
+    )
+
+
+def _page(search: Mapping[str, Any]) -> int:
+    """A model may have written it as "2" or 2.0."""
+    return int(float(search.get("page") or 1))
+
+
+def _caption(search: Mapping[str, Any], say: Language) -> str:
+    """What the button said."""
+    return say("Show more") if _page(search) > 1 else search.get("category") or ""
+
+
+def _suggestion(
+    reply: Reply, later: Sequence[PastTurn], cards: Mapping[str, Card]
+) -> Suggestion | None:
+    proposed = _proposed(reply)
+    lines = [(cards[key].variant, quantity) for key, quantity in proposed.items() if key in cards]
+    if not lines:
+        return None
+    calls = (call for turn in later for call in turn.tool_calls if call.tool == _ADD)
+    added = [call.arguments.get("product_id") for call in calls]
+    wanted = [variant.id for variant, _ in lines]
+    return Suggestion(
+        lines,
+        reply.data[BASKET_PROPOSAL_KEY]["goals"],
+        is_accepted=all(key in added for key in wanted),
+        message_id=digest("accept", reply.message_id, wanted),
+    )
