@@ -8,7 +8,7 @@ from store import basket
 from store.card_numbers import without_card_numbers
 from store.catalog import errors as catalog
 from store.checkout import errors as checkout
-from store.checkout.model import Cause, NotCharged
+from store.checkout.model import Cause, NotCharged, PayThere
 from store.conversations import errors as conversations
 from store.db.idempotency import KeyReused
 from store.errors import ShopError
@@ -66,6 +66,10 @@ def _basket(error: ShopError, say: Language) -> str | None:
             return say("There is no such checkout.")
         case checkout.CheckoutLocked(status):
             return say("This checkout cannot change. {why}", why=standing(status, say))
+        case CodeRefused(words=words) | checkout.ShopObjects(words) if words:
+            return words
+        case checkout.AtMost(title, most):
+            return say("{title}: at most {most} in one order.", title=title, most=most)
         case CodeRefused(code, _, _, Money(amount, currency)):
             minimum = say.money(amount, currency)
             return say("The code {code} needs items worth {minimum}.", code=code, minimum=minimum)
@@ -136,6 +140,15 @@ def _details(error: ShopError, say: Language) -> str | None:
 
 def _payment(error: ShopError, say: Language) -> str | None:
     match error:
+        case PayThere():
+            return say(
+                "You pay at the shop's own checkout, which shows the final shipping and tax."
+            )
+        case checkout.ShopUnreachable():
+            return say(
+                "The shop's order system is not answering, so you cannot pay right now."
+                " Your basket is kept. Try again in a few minutes."
+            )
         case NotCharged(Cause.SENT_BEFORE as cause):
             return _cause(cause, say)
         case NotCharged(cause, note):

@@ -9,7 +9,16 @@ from store.pricing.model import Quote
 
 @dataclass(frozen=True, slots=True)
 class Sum:
-    kind: Literal["subtotal", "items_discount", "shipping", "shipping_discount", "tax", "total"]
+    kind: Literal[
+        "subtotal",
+        "items_discount",
+        "shipping",
+        "shipping_discount",
+        "fee",
+        "discount",
+        "tax",
+        "total",
+    ]
     label: str
     amount: int  # A discount is negative.
 
@@ -23,6 +32,9 @@ def sums(quote: Quote, say: Language) -> list[Sum]:
         rows.append(Sum("shipping", say("Shipping"), quote.shipping.price))
     if quote.shipping_discount:
         rows.append(Sum("shipping_discount", say("Shipping discount"), -quote.shipping_discount))
+    for fee in quote.fees:
+        kind: Literal["fee", "discount"] = "fee" if fee.amount >= 0 else "discount"
+        rows.append(Sum(kind, fee.title or say("Adjustment"), fee.amount))
     label = say("Total")
     if quote.tax and quote.tax_included:
         label = say("Total (includes {tax} tax)", tax=say.money(quote.tax, quote.currency))

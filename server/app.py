@@ -15,6 +15,7 @@ from protocol.http.callers import Callers
 from protocol.http.outbound import GuardedTransport, guarded_client
 from protocol.ucp.negotiation import Negotiator
 from protocol.ucp.profiles import Profiles
+from server.http.connection import connection_routes
 from server.http.discovery import discovery_routes
 from server.http.gate import Gate, Site
 from server.http.telemetry import Observed, flush_telemetry
@@ -68,6 +69,7 @@ def create_app(
     app.router.routes += a2a_routes(shop, turns, services.callers, services.negotiator, settings)
     app.router.routes += discovery_routes(services)
     app.router.routes += api_routes(services)
+    app.router.routes += connection_routes(shop)
     add_pages(app, services)
     if shop.is_demo:
         app.mount("/images", StaticFiles(directory=demo.FOLDER / "images"))

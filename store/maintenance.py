@@ -7,11 +7,13 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
+from store.connections.errors import ShopFailed
+from store.connections.model import Profile
 from store.db.signing_keys import SigningKeys
 from store.errors import SetupError
 from store.importing import import_catalog, refuse
 from store.importing.report import ImportReport, Progress
-from store.opening import DEMO_FILE, SHOP_FILE, is_demo, open_database
+from store.opening import DEMO_FILE, SHOP_FILE, catalog_sync, is_demo, open_database
 from store.settings.model import StoreSettings
 
 
@@ -25,6 +27,11 @@ def import_file(
     may_retire: Callable[[int, int], bool] = refuse,
     progress: Progress | None = None,
 ) -> ImportReport:
+    if settings.connection:
+        raise SetupError(
+            f"The catalog comes from {settings.connection.url}. To sell from a file instead,"
+            " remove [connection] from shop.toml and its keys from .env."
+        )
     with closing(open_database(settings)) as db:
         return import_catalog(
             db,
@@ -36,6 +43,19 @@ def import_file(
             may_retire=may_retire,
             progress=progress,
         )
+
+
+async def connect_shop(settings: StoreSettings, progress: Progress) -> tuple[Profile, int]:
+    """Copy a connected shop's whole catalog. Returns its profile and how many products it sells."""
+    assert settings.connection is not None
+    with closing(open_database(settings)) as db:
+        sync = catalog_sync(settings.connection, db, time.time)
+        try:
+            return await sync.full_pass(progress, settings.currency)
+        except ShopFailed as error:
+            raise SetupError(str(error)) from None
+        finally:
+            await sync.remote.aclose()
 
 
 def back_up(settings: StoreSettings, file: Path) -> None:

@@ -18,6 +18,12 @@ from store.catalog.service import Catalog
 from store.checkout.carts import Carts
 from store.checkout.platforms import PlatformCheckouts
 from store.checkout.service import Checkouts
+from store.connections import repository as synced
+from store.connections.builtin import BuiltIn
+from store.connections.connected import Connected
+from store.connections.interface import Backend
+from store.connections.offers import QUOTING, Offers
+from store.connections.sync import SYNC, CatalogSync
 from store.conversations.service import Conversations
 from store.conversations.tasks import StoredTasks
 from store.db.database import Database
@@ -40,7 +46,7 @@ from store.payments.sandbox import Sandbox
 from store.payments.service import Payments
 from store.payments.settlement import Settlement
 from store.settings.loading import SETTINGS_FILE
-from store.settings.model import ApprovalService, StoreSettings
+from store.settings.model import ApprovalService, ConnectionSettings, StoreSettings
 from store.settings.rates import Rates, Tax
 from store.shop import Shop
 from store.staff.service import Staff
@@ -70,7 +76,7 @@ def open_database(settings: StoreSettings, file: str = SHOP_FILE) -> Database:
 
 def is_demo(settings: StoreSettings) -> bool:
     """True until there is a shop.toml, a database URL or an imported catalog."""
-    if SETTINGS_FILE.exists() or settings.database_url:
+    if SETTINGS_FILE.exists() or settings.database_url or settings.connection:
         return False
     if not (settings.data_dir / SHOP_FILE).exists():
         return True
@@ -100,6 +106,8 @@ def open_shop(
     try:
         if demo_shop and _stored_currency(db) is None:
             import_catalog(db, demo.FOLDER / "catalog.csv", currency="USD")
+        if settings.connection:
+            _check_synced(settings.connection, db)
         currency = _currency(settings, db)
         rates = _rates(settings, currency, demo_shop, borrowed)
         if not (demo_shop or _is_trial(settings, is_local)):
@@ -109,7 +117,9 @@ def open_shop(
         db.close()
         raise
 
-    checkouts = Checkouts(db, rates, clock)
+    connected = _connected(settings.connection, db, rates, clock) if settings.connection else None
+    backend: Backend = connected or BuiltIn(rates, clock)
+    checkouts = Checkouts(db, rates, backend, clock)
     outbox = Outbox(subscribers(settings, is_local), clock)
     review = ApprovalReview(settings.approval, clock)
     settlement = Settlement(db, Ledger(outbox, review, clock), provider)
@@ -123,6 +133,8 @@ def open_shop(
         REFUND: orders.refunds.run_job,
         WATCH: approvals.run_job,
     }
+    if connected:
+        worker.handlers |= {SYNC: connected.sync.run_job, QUOTING: connected.offers.check}
     return Shop(
         name=settings.name or (demo.NAME if demo_shop else "Shop"),
         currency=currency,
@@ -133,8 +145,9 @@ def open_shop(
         db=db,
         clock=clock,
         provider=provider,
+        connected=connected,
         catalog=Catalog(db, clock, CatalogSearch(settings.synonyms)),
-        inventory=Inventory(db, clock),
+        inventory=Inventory(db, clock, is_copy=bool(connected)),
         checkouts=checkouts,
         platforms=PlatformCheckouts(checkouts, Carts(checkouts)),
         payments=Payments(
@@ -149,6 +162,29 @@ def open_shop(
         housekeeping=Housekeeping(db, clock),
         worker=worker,
     )
+
+
+def catalog_sync(
+    settings: ConnectionSettings, db: Database, clock: Callable[[], float]
+) -> CatalogSync:
+    from store.connections.kinds import KINDS  # So that other shops do not wait for it to load.
+
+    return CatalogSync(db, KINDS[settings.kind].open(settings), settings.url, clock)
+
+
+def _connected(
+    settings: ConnectionSettings, db: Database, no_rates: Rates, clock: Callable[[], float]
+) -> Connected:
+    sync = catalog_sync(settings, db, clock)
+    offers = Offers(db, sync.remote, clock)
+    return Connected(settings, db, clock, no_rates, sync.remote, offers, sync)
+
+
+def _check_synced(settings: ConnectionSettings, db: Database) -> None:
+    with db.engine.connect() as connection:
+        state = synced.state(connection)
+    if state is None or state.url != settings.url:
+        raise SetupError(f"The catalog is not here yet. Run `shopkeeper connect {settings.url}`.")
 
 
 def _is_trial(settings: StoreSettings, is_local: bool) -> bool:
@@ -166,11 +202,13 @@ def _with_every_tax_named(rates: Rates, db: Database) -> Rates:
 
 def _check_complete(settings: StoreSettings, is_local: bool) -> tuple[str, ...]:
     """Returns the settings to borrow from the demo, which only a local trial may do."""
-    unset = tuple(name for name in ("shipping", "tax") if getattr(settings, name) is None)
+    connection = settings.connection
+    needed = () if connection else ("shipping", "tax")
+    unset = tuple(name for name in needed if getattr(settings, name) is None)
     if _is_trial(settings, is_local):
         return unset
     missing = list(unset)
-    if settings.payment.provider is None:
+    if settings.payment.provider is None and not (connection and connection.pay == "there"):
         missing.append("payment.provider")
     if not is_local and not settings.public_url:
         missing.append("public_url")
@@ -190,7 +228,8 @@ def _provider(settings: StoreSettings, currency: str) -> Provider:
     except ModuleNotFoundError:
         raise SetupError('Stripe needs an extra: pip install ".[stripe]"') from None
     stripe = Stripe(settings.payment, settings.name or "Shop", currency)
-    if not (stripe.is_test or settings.email):
+    # A connected shop sends its own.
+    if not (stripe.is_test or settings.email or settings.connection):
         raise SetupError(
             "A shop that takes live payments must email confirmations."
             " Set email.host and email.sender."
@@ -223,6 +262,8 @@ def _rates(
         "tax": settings.tax or Tax(),
         "discounts": settings.discounts,
     }
+    if settings.connection:
+        values |= {"shipping": (), "tax": Tax(), "discounts": ()}
     if demo_shop:
         borrowed = tuple(name for name in values if not getattr(settings, name))
     if borrowed:

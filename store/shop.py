@@ -8,6 +8,7 @@ from store.approvals.service import Approvals
 from store.catalog.service import Catalog
 from store.checkout.platforms import PlatformCheckouts
 from store.checkout.service import Checkouts
+from store.connections.connected import Connected
 from store.conversations.service import Conversations
 from store.conversations.tasks import StoredTasks
 from store.db.database import Database
@@ -35,6 +36,7 @@ class Shop:
     clock: Callable[[], float]
     db: Database  # For the store and its tests only.
     provider: Provider
+    connected: Connected | None  # The shop that the merchant already runs.
     catalog: Catalog
     inventory: Inventory
     checkouts: Checkouts
@@ -70,6 +72,8 @@ class Shop:
     async def aclose(self) -> None:
         self.approvals.watcher.stop()
         await self.provider.aclose()
+        if self.connected:
+            await self.connected.aclose()
         if self.approvals.external:
             await self.approvals.external.aclose()
         self.db.close()

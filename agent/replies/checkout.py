@@ -95,7 +95,7 @@ class CheckoutShown(Result):
         if checkout.order:
             paragraphs.append(say("Receipt: {link}", link=to.terms.order_url(checkout.order)))
         elif not checkout.status.is_finished:
-            paragraphs.append(say("Checkout page: {link}", link=to.terms.checkout_url(checkout)))
+            paragraphs.append(say("Checkout page: {link}", link=to.terms.continue_url(checkout)))
         return "\n\n".join(paragraphs)
 
     def on_record(self, to: Audience) -> Iterator[str]:

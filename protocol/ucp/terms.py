@@ -31,5 +31,9 @@ class Terms:
     def checkout_url(self, checkout: Checkout) -> str:
         return self.link(f"/checkout/{checkout.token}")
 
+    def continue_url(self, checkout: Checkout) -> str:
+        """Where the shopper pays: our page, or a redirect to the connected shop's checkout."""
+        return self.checkout_url(checkout) + ("/continue" if checkout.hands_over else "")
+
     def order_url(self, order: OrderKeys) -> str:
         return self.link(f"/orders/{order.token}")

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -41,6 +41,25 @@ def serve(
     from server.cli.serve import serve
 
     serve(host, port, workers, catalog)
+
+
+@app.command()
+def connect(
+    url: Annotated[str, typer.Argument(help="Your shop's home page.")],
+    pay: Annotated[
+        Literal["there", "here"] | None,
+        typer.Option(help="At your shop's own checkout (the default), or here through Stripe."),
+    ] = None,
+    new_keys: Annotated[bool, typer.Option("--new-keys", help="Replace the saved keys.")] = False,
+    host: Annotated[
+        str, typer.Option(help="Where public_url leads, to receive keys.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, envvar="PORT")] = DEFAULT_PORT,
+) -> None:
+    """Sell from the shop that you already run."""
+    from server.cli.connect import connect
+
+    connect(url, pay, new_keys, host, port)
 
 
 @app.command("import")

@@ -15,6 +15,7 @@ from server.jobs import mail
 from server.settings import Settings
 from store import open_shop
 from store.catalog.model import STANDARD_TAX
+from store.connections.errors import ShopFailed
 from store.errors import SetupError, ShopError
 from store.payments.provider import OutcomeUnknown
 from store.settings.model import EmailSettings
@@ -40,7 +41,7 @@ def doctor() -> bool:
 
     async def run() -> bool:
         results = []
-        for name, check in CHECKS.items():
+        for name, check in _checks_for(shop).items():
             try:
                 results.append(report(name, True, await check(settings, shop)))
             except ShopError as error:
@@ -49,6 +50,35 @@ def doctor() -> bool:
         return all(results)
 
     return asyncio.run(run())
+
+
+def _checks_for(shop: Shop) -> dict[str, Check]:
+    if not shop.connected:
+        return CHECKS
+    theirs = ("Rates", "Email", *(() if shop.payments.handlers else ("Payments",)))
+    ours = {name: check for name, check in CHECKS.items() if name not in theirs}
+    return ours | {"Connection": _connection}
+
+
+async def _connection(settings: Settings, shop: Shop) -> str:
+    assert shop.connected is not None
+    remote = shop.connected.remote
+    try:
+        profile = await remote.profile()
+        if profile.currency != shop.currency:
+            raise SetupError(
+                f"{remote.name} now sells in {profile.currency}, not {shop.currency}."
+                " Connect again from a new folder or database."
+            )
+        await shop.connected.offers.check()
+    except ShopFailed as error:
+        raise SetupError(str(error)) from None
+    minutes = int(shop.clock() - await shop.connected.synced_at()) // 60
+    age = f"{minutes:,} minutes ago, and is kept in step only while the server runs"
+    return (
+        f"{remote.name} {profile.version} accepts the keys, and sells in {profile.currency}."
+        f" The catalog was synced {age if minutes > 1 else 'just now'}."
+    )
 
 
 async def _settings(settings: Settings, shop: Shop) -> str:

@@ -83,7 +83,9 @@ def _announce(shop: Shop, model: BaseLlm, url: str) -> None:
     console = Console(highlight=False, markup=False, soft_wrap=True)
     console.print(f"{shop.name} is open at {url}", style="bold")
     if shop.is_demo:
-        console.print("This is the demo shop. `shopkeeper import FILE` starts your own.")
+        console.print(
+            "This is the demo shop. `shopkeeper connect URL` or `import FILE` starts your own."
+        )
     if model.model == "offline":
         console.print(
             "Model: offline, which follows simple commands. Set GOOGLE_API_KEY for Gemini."
@@ -91,7 +93,10 @@ def _announce(shop: Shop, model: BaseLlm, url: str) -> None:
     else:
         console.print(f"Model: {model.model}.")
     mode = "test only, no money moves" if shop.provider.is_test else "live"
-    console.print(f"Payments: {shop.provider.name} ({mode}), in {shop.currency}.")
+    if connected := shop.connected:
+        console.print(f"Connected to {connected.remote.name} at {connected.settings.url}.")
+    where = f"{shop.provider.name} ({mode})" if shop.payments.handlers else "at its own checkout"
+    console.print(f"Payments: {where}, in {shop.currency}.")
     if shop.borrowed:
         borrowed = " and ".join(shop.borrowed)
         console.print(f"Using the demo's {borrowed} rates until shop.toml sets your own.")

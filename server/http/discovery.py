@@ -39,10 +39,10 @@ def discovery_routes(services: Services) -> list[Route]:
             return Response(status_code=404)
         terms = Terms(caller_of(request).base_url, version)
         keys = map(public_jwk, await shop.signing_keys.published())
-        return _cacheable(request, business_profile(terms, shop.provider.handlers, keys))
+        return _cacheable(request, business_profile(terms, shop.payments.handlers, keys))
 
     async def handler(request: Request) -> Response:
-        for offered in shop.provider.handlers:
+        for offered in shop.payments.handlers:
             if offered.id == request.path_params["id"]:
                 return _cacheable(request, handler_schema(offered))
         return Response(status_code=404)

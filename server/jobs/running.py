@@ -12,6 +12,8 @@ from server.jobs.feed import FEED, FeedRefresh
 from server.jobs.mail import Mailer
 from server.jobs.webhooks import Webhooks
 from server.services import Services
+from store.connections.sync import SYNC
+from store.errors import SetupError
 from store.housekeeping import HOUSEKEEPING
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
 
@@ -28,6 +30,8 @@ def add_job_handlers(services: Services) -> None:
         PLATFORM_WEBHOOK: Webhooks(services).tell_platform,
         MERCHANT_WEBHOOK: Webhooks(services).tell_merchant,
     }
+    if settings.feed and shop.connected:
+        raise SetupError("A connected shop brings its own catalog. Remove [feed].")
     if settings.feed:
         shop.worker.handlers[FEED] = FeedRefresh(shop, settings.feed).run_job
 
@@ -36,7 +40,7 @@ def add_job_handlers(services: Services) -> None:
 async def running_jobs(services: Services) -> AsyncIterator[None]:
     shop = services.shop
 
-    await shop.worker.start_recurring(HOUSEKEEPING, FEED)
+    await shop.worker.start_recurring(HOUSEKEEPING, FEED, SYNC)
     # The server drains requests before it gets to shutdown, and a wait could last ten minutes.
     _on_exit_signal(shop.approvals.watcher.stop)
     stopping = asyncio.Event()

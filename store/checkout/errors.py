@@ -70,3 +70,27 @@ class ShippingOptionGone(Missing):
 @dataclass
 class NoTaxRate(ItemUnavailable):
     title: str
+
+
+@dataclass
+class AtMost(InvalidInput):
+    title: str
+    most: int
+
+
+@dataclass
+class ShopObjects(ShopError):
+    """A connected shop's refusal, which only its own words explain."""
+
+    words: str
+    about: str = ""
+    is_about_stock: bool = False
+
+    @property
+    def code(self) -> str:
+        return "out_of_stock" if self.is_about_stock else "invalid"
+
+
+@dataclass
+class ShopUnreachable(ShopError):
+    code = "shop_unavailable"

@@ -63,6 +63,13 @@ class NotCharged(ShopError):
         return self.cause.value if is_a_decision else PaymentRefused.code
 
 
+@dataclass
+class PayThere(ShopError):
+    """Nothing is wrong, but the order is placed at the connected shop's own checkout."""
+
+    code = "merchant_checkout_required"
+
+
 class DeliveryMethod(StrEnum):
     SHIPPING = "shipping"
     NONE = "none"
@@ -170,6 +177,11 @@ class Checkout:
     def fingerprint(self) -> str:
         """Of this purchase in this checkout, since a conversation may buy the same thing twice."""
         return digest(self.id, self.purchase.fingerprint)
+
+    @property
+    def hands_over(self) -> bool:
+        """All that is left is for the shopper to go on at the connected shop's own checkout."""
+        return any(isinstance(problem, PayThere) for problem in self.problems)
 
     @property
     def warnings(self) -> tuple[ShopError, ...]:

@@ -79,7 +79,7 @@ class PlatformCheckouts:
         return await self._once(answer, lambda db: self.carts.create(db, access, change))
 
     async def get_cart(self, access: Access) -> Checkout:
-        return await self.checkouts.db.read(self.carts.get, access)
+        return await self.checkouts.read(self.carts.get, access)
 
     async def update_cart(self, access: Access, change: Change, answer: Answer) -> Document:
         return await self._change(
@@ -116,7 +116,7 @@ class PlatformCheckouts:
             _remember(connection, answer, document)
             return document
 
-        return await self.checkouts.db.write(write)
+        return await self.checkouts.write(write)
 
     def _claim(self, connection: Connection, answer: Answer) -> Document | None:
         stored = answer.key and idempotency.claim(connection, answer.key, self.checkouts.clock())

@@ -1,20 +1,22 @@
 """What stands between a basket and an order. Pure."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from store.addresses import Address, address_faults, country_code, is_email, region_fault
+from store.addresses import Address, Buyer, address_faults, country_code, is_email, region_fault
 from store.basket import Basket, Line, with_codes
 from store.card_numbers import without_card_numbers
 from store.catalog.errors import NoLongerSold, UnknownItem
 from store.catalog.model import Variant
 from store.checkout.errors import (
+    AtMost,
     DetailInvalid,
     DetailMissing,
     EmptyBasket,
     NoTaxRate,
     NotServed,
     ShippingOptionGone,
+    ShopObjects,
     TooHeavy,
     UnknownShippingOption,
 )
@@ -35,6 +37,17 @@ def admit(before: Basket, after: Basket, variants: Mapping[str, Variant]) -> Non
                 raise OutOfStock(variant.title, variant.available)
 
 
+def admit_objections(before: Basket, after: Basket, problems: Iterable[ShopError]) -> None:
+    """The same, for what only a connected shop knows."""
+    for problem in problems:
+        if isinstance(problem, AtMost | ShopObjects):
+            for index, line in enumerate(after.lines):
+                is_more = line.quantity > before.quantities.get(line.variant_id, 0)
+                if is_more and problem.about == f"lines[{index}]":
+                    problem.about = ""  # The line is not kept, so there is none to point to.
+                    raise problem
+
+
 def as_on_sale(basket: Basket, variants: Mapping[str, Variant]) -> Basket:
     """With today's titles and prices. A line that was never on sale has its id for a title."""
 
@@ -53,11 +66,11 @@ def as_on_sale(basket: Basket, variants: Mapping[str, Variant]) -> Basket:
     return replace(basket, lines=tuple(map(updated, basket.lines)))
 
 
-def despite_bad_codes(before: Basket, after: Basket, quote: Quote, rates: Rates) -> Basket:
+def despite_bad_codes(before: Basket, after: Basket, quote: Quote, real: set[str]) -> Basket:
     """New codes that are all refused do not push out real ones."""
     had, wanted = ({code.casefold() for code in basket.codes} for basket in (before, after))
     refused = {warning.typed.casefold() for warning in quote.warnings}
-    dropped = (had - wanted) & {discount.key for discount in rates.discounts if discount.code}
+    dropped = (had - wanted) & real
     if not (dropped and wanted - had and wanted - had <= refused):
         return after
     return with_codes(after, [*(c for c in before.codes if c.casefold() in dropped), *after.codes])
@@ -72,6 +85,21 @@ def admit_shipping(before: Basket, after: Basket, quote: Quote) -> None:
 def problems(
     basket: Basket, quote: Quote, variants: Mapping[str, Variant], rates: Rates
 ) -> Iterator[ShopError]:
+    yield from line_problems(basket, variants)
+    for index, line in enumerate(basket.lines if rates.needs_named_tax else ()):
+        variant = variants.get(line.variant_id)
+        if variant and not rates.tax.names_class(variant.tax_class):
+            yield NoTaxRate(variant.title).at(f"lines[{index}]")
+    yield from email_problems(basket)
+    if quote.ships:
+        yield from recipient_problems(basket)
+        if not address_faults(basket.address):
+            yield from _delivery_problems(basket, quote, rates)
+    elif basket.lines and rates.tax.rates:
+        yield from _tax_place_problems(basket.address, rates)
+
+
+def line_problems(basket: Basket, variants: Mapping[str, Variant]) -> Iterator[ShopError]:
     if not basket.lines:
         yield EmptyBasket()
     for index, line in enumerate(basket.lines):
@@ -81,30 +109,31 @@ def problems(
             yield gone.at(f"lines[{index}]")
         elif variant.available is not None and line.quantity > variant.available:
             yield OutOfStock(variant.title, variant.available).at(f"lines[{index}]")
-        elif rates.needs_named_tax and not rates.tax.names_class(variant.tax_class):
-            yield NoTaxRate(variant.title).at(f"lines[{index}]")
+
+
+def email_problems(basket: Basket) -> Iterator[ShopError]:
     if not basket.buyer.email:
         yield DetailMissing("email")
     elif not is_email(basket.buyer.email):
         yield DetailInvalid(basket.buyer.email, "email")
-    if quote.ships:
-        yield from _delivery_problems(basket, quote, rates)
-    elif basket.lines and rates.tax.rates:
-        yield from _tax_place_problems(basket.address, rates)
 
 
-def _delivery_problems(basket: Basket, quote: Quote, rates: Rates) -> Iterator[ShopError]:
+def recipient_problems(basket: Basket) -> Iterator[ShopError]:
     address = basket.address
     if not basket.recipient.name:
         yield DetailMissing("first_name")
     if not str(address):
         yield DetailMissing("address")
-    elif faults := address_faults(address):
-        yield from (_field_problem(address, *found) for found in faults.items())
-    elif rates.differ_by_region(address.address_country, ships=True) and (
+    else:
+        yield from (field_problem(address, *found) for found in address_faults(address).items())
+
+
+def _delivery_problems(basket: Basket, quote: Quote, rates: Rates) -> Iterator[ShopError]:
+    address = basket.address
+    if rates.differ_by_region(address.address_country, ships=True) and (
         fault := region_fault(address)
     ):
-        yield _field_problem(address, "address_region", fault)
+        yield field_problem(address, "address_region", fault)
     elif not rates.shipping_to(address):
         yield NotServed(address)
     elif not quote.shipping_options:
@@ -117,14 +146,12 @@ def _tax_place_problems(address: Address, rates: Rates) -> Iterator[ShopError]:
     """Goods that are not shipped need only enough of an address to find their tax."""
     country = address.address_country
     if not rates.tax.places(address) or (country and not country_code(country)):
-        yield _field_problem(address, "address_country", "invalid" if country else "required")
+        yield field_problem(address, "address_country", "invalid" if country else "required")
     elif country and rates.needs_named_tax and not rates.tax.names_country(country):
         yield NotServed(address)
     elif rates.differ_by_region(country, ships=False) and (fault := region_fault(address)):
-        yield _field_problem(address, "address_region", fault)
+        yield field_problem(address, "address_region", fault)
 
 
-def _field_problem(address: Address, name: str, fault: str) -> ShopError:
-    return (
-        DetailMissing(name) if fault == "required" else DetailInvalid(getattr(address, name), name)
-    )
+def field_problem(part: Address | Buyer, name: str, fault: str) -> ShopError:
+    return DetailMissing(name) if fault == "required" else DetailInvalid(getattr(part, name), name)

@@ -1,7 +1,8 @@
 """Opening, reading and editing checkouts, always at today's prices and stock."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
@@ -12,17 +13,21 @@ from store.checkout import readiness
 from store.checkout import repository as records
 from store.checkout.errors import CheckoutLocked, NoCheckout
 from store.checkout.model import Access, Checkout, OrderKeys, Purchase, Record, Status
+from store.checkout.pricer import Priced, PriceNeeded, Pricer
 from store.db.database import Database
 from store.errors import ShopError
 from store.ids import new_id, new_token
-from store.pricing import repository as discount_uses
+from store.inventory.errors import CatalogChanged
 from store.pricing.errors import QuoteChanged
-from store.pricing.model import Quote
 from store.pricing.service import price
 from store.settings.rates import Rates, Tax
 
 LIFETIME_SECONDS = 6 * 3600
 REMEMBERED_EDITS = 64
+MOST_FETCHES = 10  # Each further one means that another request changed the basket meanwhile.
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 Change = Callable[[Basket], Basket]
 
@@ -33,21 +38,33 @@ class Checkouts:
 
     db: Database
     rates: Rates
+    pricer: Pricer
     clock: Callable[[], float]
+
+    async def read(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Like the database's own, for work that prices a basket. It may run more than once."""
+        return await _with_prices(lambda: self.db.read(work, *args, **kwargs))
+
+    async def write(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await _with_prices(lambda: self.db.write(work, *args, **kwargs))
 
     async def find(self, access: Access) -> Checkout | None:
         def read(connection: Connection) -> Checkout | None:
             record = records.find(connection, access)
             return self.view(connection, record, access) if record else None
 
-        return await self.db.read(read)
+        return await self.read(read)
 
     async def get(self, access: Access) -> Checkout:
-        return await self.db.read(self.current, access)
+        return await self.read(self.current, access)
 
     async def last_order(self, access: Access) -> OrderKeys | None:
         """A conversation's, even if it has since opened another checkout."""
-        return await self.db.read(records.last_order, access)
+        return await self.read(records.last_order, access)
 
     async def refusing(self, access: Access, error: ShopError) -> Checkout | None:
         """The caller's checkout, if there is one, as the answer to a refused request."""
@@ -56,7 +73,7 @@ class Checkouts:
 
     async def by_id(self, checkout_id: str, access: Access) -> Checkout:
         """For a checkout already known to be the caller's, even if it has since opened another."""
-        return await self.db.read(
+        return await self.read(
             lambda connection: self.view(connection, records.by_id(connection, checkout_id), access)
         )
 
@@ -67,7 +84,7 @@ class Checkouts:
 
         A conversation with no open checkout gets a new one. A repeated key changes nothing.
         """
-        return await self.db.write(self._edit, access, change, request_key)
+        return await self.write(self._edit, access, change, request_key)
 
     async def review(self, access: Access) -> Checkout:
         """Show the current quote, which makes it the one that this caller may pay."""
@@ -80,7 +97,7 @@ class Checkouts:
                 records.save(connection, record)
             return checkout
 
-        return await self.db.write(write)
+        return await self.write(write)
 
     async def note_consent(self, access: Access, choices: Mapping[str, bool]) -> None:
         """Save consent that comes with a payment. Unlike an edit, it counts no quote as shown."""
@@ -138,9 +155,7 @@ class Checkouts:
             last_seen = price(record.basket, {}, nothing, {}, record.expires_at)
             return frozen_view(replace(record, status=Status.CANCELED, frozen=last_seen))
         variants = self._variants(connection, record.basket)
-        return self._open_view(
-            record, self._quote(connection, record.basket, variants), variants, access
-        )
+        return _open_view(record, self.pricer.price(connection, record.basket, variants), access)
 
     def _edit(
         self, connection: Connection, access: Access, change: Change, request_key: str | None
@@ -157,9 +172,11 @@ class Checkouts:
         if request_key:
             record = replace(record, edits=(*record.edits, request_key)[-REMEMBERED_EDITS:])
         record, checkout = self._apply(connection, record, access, change)
-        kept = readiness.despite_bad_codes(before, checkout.basket, checkout.quote, self.rates)
-        if kept is not checkout.basket:
-            record, checkout = self._apply(connection, record, access, lambda _: kept)
+        if before.codes and checkout.quote.warnings:
+            real = self.pricer.real_codes(connection, before, self._variants(connection, before))
+            kept = readiness.despite_bad_codes(before, checkout.basket, checkout.quote, real)
+            if kept is not checkout.basket:
+                record, checkout = self._apply(connection, record, access, lambda _: kept)
         readiness.admit_shipping(before, checkout.basket, checkout.quote)
         if is_new:
             records.add(connection, record, self.clock())
@@ -176,16 +193,18 @@ class Checkouts:
         if access.by != "id":
             readiness.admit(record.basket, wanted, variants)
         basket = readiness.as_on_sale(wanted, variants)
-        quote = self._quote(connection, basket, variants)
+        priced = self.pricer.price(connection, basket, variants)
+        if access.by != "id":
+            readiness.admit_objections(record.basket, basket, priced.problems)
         record = replace(
             record,
             basket=basket,
-            shown={**record.shown, access.by: Purchase(basket, quote).fingerprint},
+            shown={**record.shown, access.by: Purchase(basket, priced.quote).fingerprint},
             outcome=None,
             subscriber=access.subscriber or record.subscriber,
             expires_at=self.clock() + LIFETIME_SECONDS,
         )
-        return record, self._open_view(record, quote, variants, access)
+        return record, _open_view(record, priced, access)
 
     def _blank(self, owner: str) -> Record:
         return Record(new_id("checkout"), new_token(), owner, self.clock() + LIFETIME_SECONDS)
@@ -211,35 +230,28 @@ class Checkouts:
     def _variants(self, connection: Connection, basket: Basket) -> Mapping[str, Variant]:
         return variants_by_id(connection, basket.quantities, self.clock()) if basket.lines else {}
 
-    def _quote(
-        self, connection: Connection, basket: Basket, variants: Mapping[str, Variant]
-    ) -> Quote:
-        is_limited = any(discount.max_uses is not None for discount in self.rates.discounts)
-        uses = discount_uses.counts(connection) if is_limited else {}
-        return price(basket, variants, self.rates, uses, self.clock())
 
-    def _open_view(
-        self, record: Record, quote: Quote, variants: Mapping[str, Variant], access: Access
-    ) -> Checkout:
-        basket = record.basket
-        problems = tuple(readiness.problems(basket, quote, variants, self.rates))
-        # The page proves what it showed by sending the fingerprint with the payment.
-        is_unseen = access.by != "token" and (
-            record.shown.get(access.by) != Purchase(basket, quote).fingerprint
-        )
-        if is_unseen and not problems:
-            problems = (QuoteChanged(),)
-        status = Status.INCOMPLETE if problems else Status.READY
-        return Checkout(
-            record.id,
-            record.token,
-            status,
-            basket,
-            quote,
-            record.expires_at,
-            problems,
-            record.outcome,
-        )
+async def _with_prices(transaction: Callable[[], Awaitable[T]]) -> T:
+    for _ in range(MOST_FETCHES):
+        try:
+            return await transaction()
+        except PriceNeeded as needed:
+            await needed.fetch()
+    raise CatalogChanged
+
+
+def _open_view(record: Record, priced: Priced, access: Access) -> Checkout:
+    basket, quote, problems = record.basket, priced.quote, priced.problems
+    # The page proves what it showed by sending the fingerprint with the payment.
+    is_unseen = access.by != "token" and (
+        record.shown.get(access.by) != Purchase(basket, quote).fingerprint
+    )
+    if is_unseen and not problems:
+        problems = (QuoteChanged(),)
+    status = Status.INCOMPLETE if problems else Status.READY
+    return Checkout(
+        record.id, record.token, status, basket, quote, record.expires_at, problems, record.outcome
+    )
 
 
 def frozen_view(record: Record) -> Checkout:

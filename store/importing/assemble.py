@@ -146,7 +146,7 @@ class Assembler:
             self._stock(head if entry.shares_stock else entry),
             # With a tab, which no variant's id can have.
             f"\t{entry.group}" if entry.shares_stock else None,
-            _variant_title(title, [value for _, value in options]),
+            variant_title(title, [value for _, value in options]),
             "\n".join(f"{name}\t{value}" for name, value in options),
             values.link(entry.image or head.product_image or head.image or entry.product_image),
             self._code(entry.sku),
@@ -220,7 +220,7 @@ def _labels(texts: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(_label, texts[:MAX_TAGS]))))
 
 
-def _variant_title(title: str, option_values: Sequence[str]) -> str:
+def variant_title(title: str, option_values: Sequence[str]) -> str:
     if not option_values:
         return title
     padded = f" {re.sub(r'[,/()]', ' ', title.lower())} "

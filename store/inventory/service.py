@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 
 from store.db import audit
 from store.db.database import Database
+from store.errors import Conflict
 from store.inventory import repository
 from store.inventory.model import StockLevel
 
@@ -15,6 +16,7 @@ from store.inventory.model import StockLevel
 class Inventory:
     db: Database
     clock: Callable[[], float]
+    is_copy: bool = False  # Of a connected shop's figures.
 
     async def levels(self, variant_ids: Collection[str]) -> dict[str, StockLevel]:
         return await self.db.read(repository.stock_levels, variant_ids)
@@ -23,6 +25,8 @@ class Inventory:
         self, variant_id: str, on_hand: int | None, staff: str, *, seen: int | None
     ) -> None:
         """`seen` is the figure that the person was shown. None means not tracked, in both."""
+        if self.is_copy:
+            raise Conflict("Stock is counted in your connected shop. Change it there.")
 
         def write(connection: Connection) -> None:
             now = self.clock()

@@ -6,13 +6,22 @@ from sqlalchemy import Connection
 
 from store.checkout import repository as records
 from store.checkout.errors import CheckoutLocked, NotReady
-from store.checkout.model import GUEST, Access, Cause, Checkout, NotCharged, Record, Status
+from store.checkout.model import (
+    GUEST,
+    Access,
+    Cause,
+    Checkout,
+    NotCharged,
+    PayThere,
+    Record,
+    Status,
+)
 from store.checkout.service import Checkouts
 from store.ids import digest
 from store.payments import repository as attempts
 from store.payments.errors import NothingToWithdraw, TooManyTries, TooMuchHeld, UnknownHandler
 from store.payments.model import Attempt, State
-from store.payments.provider import Payment
+from store.payments.provider import Handler, Payment
 from store.payments.settlement import Settlement
 from store.pricing.errors import QuoteChanged
 from store.pricing.model import Quote
@@ -31,16 +40,19 @@ class Payments:
     guest_held_units: int
     guest_failed_payments: int
 
+    @property
+    def handlers(self) -> tuple[Handler, ...]:
+        return () if self.checkouts.pricer.pays_there else self.settlement.provider.handlers
+
     async def complete(self, access: Access, payment: Payment) -> Checkout:
         """Pay for the quote that this caller was shown. A repeat returns the same order.
 
         The result is completed, or waiting for the provider, the buyer's bank or staff.
         """
-        provider = self.settlement.provider
-        if payment.handler_id not in (ids := tuple(handler.id for handler in provider.handlers)):
-            raise UnknownHandler(ids)
-        credential = provider.credential(payment)
-        attempt, is_new = await self.checkouts.db.write(self._begin, access, payment)
+        if payment.handler_id not in (ids := tuple(handler.id for handler in self.handlers)):
+            raise UnknownHandler(ids) if ids else PayThere()
+        credential = self.settlement.provider.credential(payment)
+        attempt, is_new = await self.checkouts.write(self._begin, access, payment)
         if is_new:
             attempt = await self.settlement.charge(attempt, credential)
         else:
@@ -84,7 +96,7 @@ class Payments:
             self.checkouts.close(connection, record, access)
             return None
 
-        if attempt := await self.checkouts.db.write(write):
+        if attempt := await self.checkouts.write(write):
             await self.settlement.try_to_advance(attempt)
         return await self.checkouts.get(access)
 

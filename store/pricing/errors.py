@@ -21,6 +21,7 @@ class CodeRefused(ShopError):
     fault: CodeFault
     about: str
     minimum: Money | None = None
+    words: str = ""  # A connected shop's own.
 
     @property
     def code(self) -> str:

@@ -20,10 +20,11 @@ class QuotedLine:
     image: str | None = None
     sku: str | None = None
     tags: tuple[str, ...] = ()
+    rounding: int = 0  # A connected shop's line need not be a whole multiple of its unit price.
 
     @property
     def subtotal(self) -> int:
-        return self.unit_price * self.quantity
+        return self.unit_price * self.quantity + self.rounding
 
     @property
     def net(self) -> int:
@@ -59,6 +60,14 @@ class TaxAtRate:
 
 
 @dataclass(frozen=True, slots=True)
+class Fee:
+    """What a connected shop adds to an order, or takes off it."""
+
+    title: str
+    amount: int
+
+
+@dataclass(frozen=True, slots=True)
 class Quote:
     currency: str
     lines: tuple[QuotedLine, ...]
@@ -68,6 +77,7 @@ class Quote:
     taxes: tuple[TaxAtRate, ...]
     tax_included: bool
     warnings: tuple[CodeRefused, ...] = ()
+    fees: tuple[Fee, ...] = ()
 
     @property
     def tax(self) -> int:
@@ -101,4 +111,5 @@ class Quote:
     def total(self) -> int:
         shipping = self.shipping.price - self.shipping_discount if self.shipping else 0
         added_tax = 0 if self.tax_included else self.tax
-        return self.subtotal - self.items_discount + shipping + added_tax
+        fees = sum(fee.amount for fee in self.fees)
+        return self.subtotal - self.items_discount + shipping + fees + added_tax

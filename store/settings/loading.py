@@ -19,7 +19,13 @@ from pydantic_settings import (
 from store.errors import SetupError
 
 SETTINGS_FILE = Path("shop.toml")
+ENV_FILE = Path(".env")
 PREFIX = "SHOPKEEPER_"
+
+
+def load_env_file() -> None:
+    # Into the environment, since Google's client reads its own variables from there.
+    load_dotenv(ENV_FILE, encoding="utf-8-sig")
 
 
 class Section(BaseModel):
@@ -52,10 +58,10 @@ class PackageSettings(BaseSettings):
         return env_settings, init_settings
 
     @classmethod
-    def load(cls) -> Self:
+    def load(cls, *, use_env_file: bool = True) -> Self:
         """Read shop.toml and .env from the working folder, and the environment."""
-        # Into the environment, since Google's client reads its own variables from there.
-        load_dotenv(".env", encoding="utf-8-sig")
+        if use_env_file:
+            load_env_file()
         if cls.model_config["extra"] == "forbid":
             cls._refuse_unknown_variables()
         try:

@@ -40,6 +40,19 @@ def _https(url: str) -> str:
     return url
 
 
+def shop_address(url: str) -> str:
+    """Keys travel to it, so it is encrypted unless it is on this machine."""
+    parts = urlsplit(_web_address(url))
+    if parts.query or parts.fragment or parts.username:
+        raise ValueError("It must be the shop's home page, as in https://shop.example.")
+    _encrypted(url)
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+
+
+def _encrypted(url: str) -> str:
+    return url if urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1") else _https(url)
+
+
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Origin = Annotated[str, AfterValidator(_origin)]
 LinkKind = Literal["terms_of_service", "privacy_policy", "refund_policy", "shipping_policy", "faq"]
@@ -120,8 +133,23 @@ class OrderWebhook(Section):
 
     @model_validator(mode="after")
     def _is_encrypted(self) -> Self:
-        if urlsplit(self.url).hostname not in ("localhost", "127.0.0.1", "::1"):
-            _https(self.url)
+        _encrypted(self.url)
+        return self
+
+
+class ConnectionSettings(Section):
+    """The shop that the merchant already runs."""
+
+    kind: Literal["woocommerce"]
+    url: Annotated[str, AfterValidator(shop_address)]
+    key: SecretStr | None = None
+    secret: SecretStr | None = None
+    pay: Literal["there"] = "there"
+
+    @model_validator(mode="after")
+    def _has_keys(self) -> Self:
+        if not (self.key and self.secret):
+            raise ValueError("WooCommerce needs a key and a secret. Run `shopkeeper connect URL`.")
         return self
 
 
@@ -132,6 +160,7 @@ class StoreSettings(PackageSettings):
     data_dir: Path = Path("shop-data")
     database_url: SecretStr | None = None
     currency: Annotated[str, AfterValidator(_currency)] | None = None
+    connection: ConnectionSettings | None = None
     synonyms: tuple[tuple[str, ...], ...] = ()
     shipping: tuple[ShippingZone, ...] | None = None
     tax: Tax | None = None

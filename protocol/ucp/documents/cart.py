@@ -22,7 +22,7 @@ def cart_document(cart_id: str, checkout: Checkout, shop: Shop, terms: Terms) ->
         "expires_at": timestamp(checkout.expires_at),
     }
     if not checkout.status.is_finished:
-        document["continue_url"] = terms.checkout_url(checkout)
+        document["continue_url"] = terms.continue_url(checkout)
     if buyer := filled(basket.buyer):
         document["buyer"] = buyer
     if (basket.codes or quote.discounts) and DISCOUNT in terms.capabilities:

@@ -20,7 +20,7 @@ from protocol.ucp.documents.shapes import CheckoutDocument, Link, UcpMessage
 from protocol.ucp.terms import Terms
 from store.addresses import Address, Buyer, Recipient
 from store.basket import Basket
-from store.checkout.model import Checkout, Status
+from store.checkout.model import Checkout, PayThere, Status
 from store.errors import InvalidInput, ShopError
 from store.orders.model import Order
 from store.pricing.model import Quote, ShippingOption
@@ -56,7 +56,7 @@ def checkout_document(
     document: CheckoutDocument = {
         "ucp": ucp_member(terms, CHECKOUT),
         "id": checkout.id,
-        "status": _STATUS[checkout.status],
+        "status": "requires_escalation" if checkout.hands_over else _STATUS[checkout.status],
         "currency": quote.currency,
         "line_items": [line_item(line, terms) for line in quote.lines],
         "totals": totals(quote, terms),
@@ -73,13 +73,13 @@ def checkout_document(
     if FULFILLMENT not in terms.capabilities:
         _escalate_delivery(document)
     if not checkout.status.is_finished:
-        document["continue_url"] = terms.checkout_url(checkout)
+        document["continue_url"] = terms.continue_url(checkout)
     if checkout.status.is_open:
         document["expires_at"] = timestamp(checkout.expires_at)
     if keys := checkout.order:
         link = terms.order_url(keys)
         document["order"] = {"id": keys.id, "label": keys.reference, "permalink_url": link}
-    add_handlers(document, shop.provider.handlers, terms)
+    add_handlers(document, shop.payments.handlers, terms)
     return document
 
 
@@ -104,7 +104,9 @@ def notice_message(notice: ShopError, terms: Terms, kind: str = "error") -> UcpM
         "content": describe(notice, terms.say),
     }
     if kind == "error":
-        message["severity"] = "recoverable"
+        message["severity"] = (
+            "requires_buyer_input" if isinstance(notice, PayThere) else "recoverable"
+        )
     if notice.about:
         message["path"] = _path(notice.about)
     return message

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Column, Integer, Row, Text, bindparam, text
+from sqlalchemy import Column, Double, Integer, Row, Text, bindparam, text
 
 revision = "0002"
 down_revision = "0001"
@@ -48,6 +48,7 @@ def upgrade() -> None:
         Column("guest", Text, primary_key=True),
         Column("calls", Integer, nullable=False),
     )
+    _add_connection_tables()
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"], unique=True)
     op.add_column("stock", Column("ceiling", Integer))
@@ -64,6 +65,30 @@ def upgrade() -> None:
             )
     _convert_orders()
     _convert_announcements()
+
+
+def _add_connection_tables() -> None:
+    op.create_table(
+        "connected_shop",
+        Column("id", Integer, primary_key=True, autoincrement=False),
+        Column("document", Text, nullable=False),
+    )
+    op.create_table(
+        "listings", Column("id", Text, primary_key=True), Column("document", Text, nullable=False)
+    )
+    op.create_table(
+        "offers",
+        Column("id", Text, primary_key=True),
+        Column("expires_at", Double, nullable=False),
+        Column("document", Text, nullable=False),
+    )
+    op.create_index("offers_by_expires_at", "offers", ["expires_at"])
+    op.create_table(
+        "hand_overs",
+        Column("reference", Text, primary_key=True),
+        Column("checkout_id", Text, nullable=False),
+        Column("expires_at", Double, nullable=False),
+    )
 
 
 def _batches(query: str) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:

@@ -1,0 +1,1 @@
+"""WooCommerce, through its REST API and its keyless Store API."""

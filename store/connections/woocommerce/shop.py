@@ -1,0 +1,59 @@
+"""WooCommerce as a connected shop."""
+
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from urllib.parse import urlencode
+
+from store.basket import Basket
+from store.connections.model import CatalogPage, Item, Listing, Offer, Profile
+from store.connections.woocommerce import cart
+from store.connections.woocommerce.catalog import CatalogReader
+from store.connections.woocommerce.client import Client, understood
+from store.connections.woocommerce.profile import read_profile
+from store.settings.model import ConnectionSettings
+
+
+class WooCommerce:
+    name = "WooCommerce"
+
+    def __init__(self, settings: ConnectionSettings) -> None:
+        key, secret = (v.get_secret_value() if v else "" for v in (settings.key, settings.secret))
+        self._client = Client(settings.url, key, secret)
+
+    async def profile(self) -> Profile:
+        with understood():
+            return await read_profile(self._client)
+
+    async def catalog(self, profile: Profile, since: float | None) -> AsyncIterator[CatalogPage]:
+        with understood():
+            async for page in CatalogReader(self._client, profile).pages(since):
+                yield page
+
+    async def listings(
+        self, profile: Profile, ids: Collection[str]
+    ) -> Mapping[str, Listing | None]:
+        with understood():
+            return await CatalogReader(self._client, profile).by_id(ids)
+
+    async def quote(self, profile: Profile, basket: Basket, items: Sequence[Item]) -> Offer:
+        with understood():
+            filled = await cart.fill(self._client, profile, basket, items)
+            return cart.offer_of(filled, profile, basket, items)
+
+    async def hand_over(
+        self, profile: Profile, basket: Basket, items: Sequence[Item], reference: str
+    ) -> str:
+        with understood():
+            filled = await cart.fill(self._client, profile, basket, items)
+        # Unlike a checkout link, a session keeps "any" choices and several coupons. WooCommerce's
+        # order attribution copies the utm values to the order.
+        query = {
+            "page_id": profile.details["checkout_page"],
+            "session": filled.token,
+            "utm_source": "shopkeeper",
+            "utm_medium": "assistant",
+            "utm_content": reference,
+        }
+        return f"{self._client.url}/?{urlencode(query)}"
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
