@@ -122,7 +122,7 @@ async def test_the_readmes_commands_buy_from_a_real_export(open_a_shop, shop_dat
         import_catalog(db, shared("catalogs/shopify/bicycles.csv"), currency="USD")
     ada = (await open_a_shop()).shopper()
 
-    for command in ("show me wrenches", "add two of the first one", SHIP, "check out"):
+    for command in ("show me helmets", "add two of the first one", SHIP, "check out"):
         await ada.says(command)
     receipt = await ada.pays()
 
