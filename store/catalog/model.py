@@ -1,9 +1,12 @@
 """What the catalog holds, as the rest of the shop sees it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 STANDARD_TAX = "standard"
 NO_TAX = "none"
+
+Sort = Literal["price_asc", "price_desc"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,8 @@ class Search:
     max_price: int | None = None
     categories: tuple[str, ...] = ()  # Any of these.
     in_stock_only: bool = False
+    on_sale_only: bool = False  # Below its list price.
+    sort: Sort | None = None  # Otherwise the best match is first.
     offset: int = 0
     limit: int = 6
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
+from babel import localedata
 from pydantic import AfterValidator, EmailStr, Field, SecretStr, ValidationError, model_validator
 
 from store.errors import SetupError
@@ -18,6 +19,12 @@ def _currency(code: str) -> str:
     if not is_currency(code.upper()):
         raise ValueError(f'"{code}" is not an ISO 4217 code such as "USD".')
     return code.upper()
+
+
+def _language(code: str) -> str:
+    if not (code.isalpha() and len(code) <= 3 and localedata.exists(code.lower())):
+        raise ValueError(f'"{code}" is not a language code such as "de", with no region.')
+    return code.lower()
 
 
 def _web_address(url: str) -> str:
@@ -161,6 +168,7 @@ class StoreSettings(PackageSettings):
     database_url: SecretStr | None = None
     currency: Annotated[str, AfterValidator(_currency)] | None = None
     connection: ConnectionSettings | None = None
+    language: Annotated[str, AfterValidator(_language)] = "en"
     synonyms: tuple[tuple[str, ...], ...] = ()
     shipping: tuple[ShippingZone, ...] | None = None
     tax: Tax | None = None

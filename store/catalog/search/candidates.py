@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     ColumnElement,
     Connection,
     Executable,
@@ -55,12 +56,13 @@ class Candidates:
         if search.categories:
             wanted.append(AnyOf([_category(name) for name in search.categories]))
         priced = search.min_price is not None or search.max_price is not None
+        priced = priced or search.on_sale_only
         in_stock = in_stock or search.in_stock_only
         statement = _statement(postgres, self.slot, bool(wanted), priced, in_stock, limit)
         values = {"match": render(AllOf(wanted), postgres), "after": after}
         if priced:
             low, high = price_range(search)
-            values |= {"now": int(self.now), "low": low, "high": high}
+            values |= {"now": int(self.now), "low": low, "high": high, "sale": search.on_sale_only}
         return [Candidate._make(row) for row in self.conn.execute(statement, values).all()]
 
 
@@ -112,6 +114,8 @@ def _has_variant(number: ColumnElement[int], priced: bool, in_stock: bool) -> Co
     if priced:
         low, high = bindparam("low", type_=BigInteger), bindparam("high", type_=BigInteger)
         own = own.where(current_price.between(low, high))
+        reduced = func.coalesce(variants.c.list_price, variants.c.price) > current_price
+        own = own.where(reduced | ~bindparam("sale", type_=Boolean))
     if in_stock:
         own = own.select_from(variants_with_stock).where(func.coalesce(available, 1) > 0)
     # Not EXISTS, which PostgreSQL likes to answer by reading every variant.

@@ -1,6 +1,6 @@
 """Find products: by code, by their words, by corrected words, then by some of the words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations, islice
 from threading import Lock
@@ -66,7 +66,15 @@ class CatalogSearch:
         else:
             return SearchPage((), categories=top_categories(conn))
         end = search.offset + search.limit
-        found = list(islice(chain([best], reading.results), search.offset, end + 1))
+        results: Iterable[Candidate] = chain([best], reading.results)
+        if search.sort:
+            results = list(islice(results, MAX_RESULTS))
+            priced = products_by_number(conn, [candidate.number for candidate in results], now)
+            results.sort(
+                key=lambda c: min(variant.price for variant in priced[c.number].variants),
+                reverse=search.sort == "price_desc",
+            )
+        found = list(islice(results, search.offset, end + 1))
         numbers = [candidate.number for candidate in found[: search.limit]]
         loaded = products_by_number(conn, numbers, now)
         return SearchPage(
