@@ -111,11 +111,13 @@ def paying_with(token=stripe_fake.APPROVED, platform="current"):
 
 
 def gist_of(checkout):
+    codes = [message.get("code") for message in checkout.get("messages", [])]
     return {
         "status": checkout["status"],
         "total": checkout["totals"][-1]["amount"],
         "discounts": checkout.get("discounts"),
-        "message_codes": [message.get("code") for message in checkout.get("messages", [])],
+        # Format 0001's release said nothing of the order here.
+        "message_codes": [code for code in codes if code != "order_status"],
     }
 
 
