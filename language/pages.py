@@ -1,4 +1,4 @@
-"""Words that only the shoppers' pages use, outside their templates."""
+"""Words for a person in the chat or on a page, where a program would want more detail."""
 
 from language.errors import describe
 from language.say import Language
@@ -8,13 +8,13 @@ from store.checkout.errors import ShippingOptionGone, UnknownShippingOption
 from store.errors import ShopError
 
 
-def refusal_on_a_page(error: ShopError, say: Language) -> str:
-    """An id helps the program that sent it, but means nothing to someone who pressed a button."""
+def without_ids(error: ShopError, say: Language) -> str:
+    """An id helps the program that sent it, but a shopper never saw it."""
     match error:
         case UnknownItem():
-            return say("That item is no longer sold.")
+            return say("That item is not in the shop’s catalog.")
         case NotInBasket():
-            return say("That item is no longer in the basket.")
+            return say("That item is not in the basket.")
         case ShippingOptionGone() | UnknownShippingOption():
             return say("That shipping option is not offered now. Choose another.")
     return describe(error, say)

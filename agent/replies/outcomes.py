@@ -8,6 +8,7 @@ from agent.replies.products import Found
 from agent.replies.result import Audience, Result, present
 from constants import UCP_ERROR_KEY
 from language.errors import describe
+from language.pages import without_ids
 from protocol import Json
 from protocol.ucp.documents.envelope import error_document
 from store.checkout.model import Checkout
@@ -61,6 +62,7 @@ class Repeated(Result):
 class Refused(Result):
     error: ShopError
     shown: CheckoutShown | None = None  # Unchanged, and carrying the error.
+    is_models_call: bool = False  # So the ids and arguments are not the shopper's own.
 
     @property
     def has_failed(self) -> bool:
@@ -79,8 +81,13 @@ class Refused(Result):
         return {"error": self.error.code, "message": describe(self.error, to.say)}
 
     def in_words(self, to: Audience) -> str:
-        is_told_by_checkout = self.shown and self.shown.checkout.refusal is None
-        return "" if is_told_by_checkout else describe(self.error, to.say)
+        if self.shown and self.shown.checkout.refusal is None:
+            return ""  # The checkout tells of it.
+        if not self.is_models_call:
+            return describe(self.error, to.say)
+        if type(self.error) is InvalidInput:
+            return to.say("I could not do that. Try saying it another way.")
+        return without_ids(self.error, to.say)
 
     def data_parts(self, to: Audience) -> Json:
         if self.shown:

@@ -12,7 +12,7 @@ from pydantic_core import PydanticCustomError
 from agent.replies.checkout import CheckoutShown
 from agent.replies.outcomes import Refused
 from agent.replies.result import Result
-from agent.turn.state import access_of, begin_turn
+from agent.turn.state import access_of, begin_turn, turn_of
 from agent.turn.steps import LAST_STEP, Step
 from protocol import Json
 from store.errors import InvalidInput, ShopError
@@ -89,7 +89,8 @@ class ShopTool(FunctionTool):
     async def _refuse(self, error: ShopError, context: ToolContext) -> Refused:
         shop, access = self._shop, access_of(context)
         checkout = await shop.checkouts.refusing(access, error) if self._on_checkout else None
-        return Refused(error, await CheckoutShown(checkout).with_order(shop) if checkout else None)
+        shown = await CheckoutShown(checkout).with_order(shop) if checkout else None
+        return Refused(error, shown, is_models_call=not turn_of(context).message.actions)
 
     def _validate(self, args: Json, is_action: bool) -> Json:
         ignored = {LAST_STEP} if is_action else {LAST_STEP, *self._action_only}

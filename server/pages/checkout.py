@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from language.pages import refusal_on_a_page
+from language.pages import without_ids
 from language.say import Language
 from server.pages import details
 from server.pages.details import DetailsForm
@@ -98,11 +98,11 @@ def view(
 
     notices: dict[Place, list[Notice]] = {"lines": [], "codes": [], "pay": []}
     if error := pressed.error:
-        notices[_PLACES.get(form["do"], "pay")].append(Notice(refusal_on_a_page(error, say), True))
+        notices[_PLACES.get(form["do"], "pay")].append(Notice(without_ids(error, say), True))
     for notice in checkout.notices:
         if notice != error and notice not in (*faults.values(), EmptyBasket()):
             place: Place = "codes" if notice in checkout.warnings else "pay"
-            notices[place].append(Notice(refusal_on_a_page(notice, say), False))
+            notices[place].append(Notice(without_ids(notice, say), False))
     return CheckoutView(checkout, is_hosted, edit, fields, bool(faults), notices, pressed.removed)
 
 

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from constants import UCP_EXTENSION_URIS, UCP_PROFILE_PATH
 from executor.incoming import conversation_key
-from language.pages import refusal_on_a_page
+from language.pages import without_ids
 from language.say import ENGLISH, Language
 from protocol.errors import ProtocolError
 from protocol.ucp.terms import Terms
@@ -53,13 +53,13 @@ class Storefront:
         """The page for one conversation, after a form. Its id is the key, so it is in the body."""
         caller, form = caller_of(request), await read_form(request)
         if not (self._settings.guests and is_strong(form["conversation"])):
-            raise ProtocolError("forbidden", refusal_on_a_page(NoConversation(), ENGLISH))
+            raise ProtocolError("forbidden", without_ids(NoConversation(), ENGLISH))
         key = conversation_key(form["conversation"], GUEST)
         access = Access("conversation", key, client=caller.client)
         try:
             transcript = await self._shop.conversations.transcript(key, GUEST)
         except NoConversation as error:
-            raise ProtocolError("forbidden", refusal_on_a_page(error, ENGLISH)) from None
+            raise ProtocolError("forbidden", without_ids(error, ENGLISH)) from None
         pressed = await press(self._shop, await self._access_for(form, access), form)
         checkout = await self._shop.checkouts.find(access)
         if checkout and checkout.order:
@@ -116,7 +116,7 @@ class Storefront:
 
 def _news(pressed: Pressed, checkout: Checkout | None, say: Language) -> str:
     if pressed.error:
-        return refusal_on_a_page(pressed.error, say)
+        return without_ids(pressed.error, say)
     for line in checkout.quote.lines if checkout else ():
         if line.variant_id == pressed.form["product_id"]:
             return say(

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from aiohttp import web
 from playwright.async_api import expect
 
@@ -101,7 +102,7 @@ async def test_old_cards_have_todays_prices_and_an_expired_basket_says_so(open_a
 
     await store.imports(prices={"oat": "7.00"}, without=["choc"])
     await button(log, "Add Chocolate Cookies").click()
-    await expect(page.locator("#toast")).to_have_text("That item is no longer sold.")
+    await expect(page.locator("#toast")).to_have_text("That item is not in the shop’s catalog.")
     await expect(log.locator(".buy b")).to_have_text(["$7.00"])
 
     await store.after(7 * 3600)
@@ -186,6 +187,18 @@ async def test_a_models_markdown_is_drawn_and_cannot_pass_for_the_shop(open_a_sh
     assert text_of(page, ".prose li") == MARKUP
     assert ".example" not in page.text.split('class="bubble prose"')[1].split("</div>")[0]
     assert text_of(page, ".record") == "From the shop’s records: Added 1 × Iron Teapot."
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        ({"product_id": "sku_4471"}, "That item is not in the shop’s catalog."),
+        ({"product_id": "pot", "colour": "red"}, "I could not do that."),
+    ],
+)
+async def test_a_models_slip_is_told_without_its_ids(open_a_shop, model, arguments, told):
+    store = await open_a_shop(model.will(call("add_to_checkout", **arguments), None))
+    assert (await store.shopper().says("a red teapot")).text.startswith(told)
 
 
 async def test_the_chat_opens_only_a_guests_own_conversation(open_a_shop):
