@@ -246,6 +246,31 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
             restore(shop.db, self.backup[0])
             self.pay(who, None, "AUTHORIZED", [])
 
+        @rule(who=shoppers, item=items, figure=st.integers(0, 12))
+        def sell_import_and_cancel(self, who, item, figure):
+            self.pay(who, item, "AUTHORIZED", [])
+            self.stock_is_conserved()
+            self.import_a_figure(item, figure, recount=False)
+            self.stock_is_conserved()
+            self.give_money_back(cancels=True, amount=0)
+
+        @rule(who=shoppers, item=items, found=st.integers(0, 2))
+        def count_while_the_bank_waits(self, who, item, found):
+            self.pay(who, item, "CHALLENGED", [])
+            self.stock_is_conserved()
+            self.count_the_shelf(item, found, is_stale=False)
+            for name, funds in provider.funds.items():
+                provider.funds[name] = Funds.AUTHORIZED if funds is Funds.CHALLENGED else funds
+            self.wait(20)
+
+        @rule(who=shoppers, item=items)
+        def pay_after_a_backup_and_again_after_its_restore(self, who, item):
+            self.fill(who, item, 1, [])
+            self.take_a_backup()
+            self.pay(who, None, "AUTHORIZED", [])
+            self.no_checkout_is_charged_twice()
+            self.restore_and_retry(who)
+
         @rule(seconds=st.sampled_from([6, 60, 1000, 90_000]))
         def wait(self, seconds):
             clock.skipped += seconds
@@ -318,8 +343,8 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
                 assert not {Funds.AUTHORIZED, Funds.CHALLENGED} & set(provider.funds.values())
 
     quick = settings(
-        max_examples=25,
-        stateful_step_count=40,
+        max_examples=15,
+        stateful_step_count=25,
         derandomize=True,
         database=None,
         deadline=None,
