@@ -20,7 +20,9 @@ async function prepare(form, body) {
   if (!needsCard && !sawBank) return true;
   if (!stripe) return complain(words.noCardForm);
   if (needsCard) {
-    const { paymentMethod, error } = await stripe.createPaymentMethod({ type: "card", card });
+    // For Stripe's fraud checks. The shop sends the email and the address itself.
+    const payer = form.dataset.payer ? { billing_details: { name: form.dataset.payer } } : {};
+    const { paymentMethod, error } = await stripe.createPaymentMethod({ type: "card", card, ...payer });
     if (error) return complain(error.message);
     body.set("credential", paymentMethod.id);
     return true;
