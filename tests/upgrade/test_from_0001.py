@@ -122,6 +122,8 @@ async def test_platforms_and_the_export_see_the_same_orders(store, held, old):
     for name, known in old.items():
         now = gist_of(await checkout_now(store, known))
         assert now == {fact: known[fact] for fact in now}, name
+        if name in ("refunded", "unpaid"):  # Nothing will be sent, so no delivery is promised.
+            known["order"]["fulfillment"]["expectations"] = []
         if "order" in known:
             assert await order_now(store, known) == known["order"], name
 
