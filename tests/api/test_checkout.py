@@ -267,7 +267,7 @@ async def test_a_failing_database_is_503_and_the_next_request_works(store, platf
         raise OperationalError("", None, Exception("MARKER"))
 
     with monkeypatch.context() as patch:
-        patch.setattr(store.shop.db, "transaction", fail)
+        patch.setattr(store.shop.db.engine, "connect", fail)
         with pytest.raises(Refused, match="503 unavailable"):
             await platform.call("create_checkout", **whole(oat=1))
 
