@@ -14,7 +14,7 @@ const FOCUS_AFTER = {
   "change-details": ["#email"],
   "close-details": ["#change", "#proceed"],
   details: ["#details [aria-invalid=true]", "#refusal", "#change"],
-  payment: ["#refusal"],
+  payment: ["#refusal", "#standing", "#receipt"],
   challenge: ["#no-bank"],
 };
 
@@ -75,6 +75,7 @@ export class CheckoutForms {
     if (submitter?.dataset.step && earlier) body.set("quantity", Number(earlier.get("quantity")) + Number(submitter.dataset.step));
     body.set("nonce", newId());
 
+    if (!this.#pending.size) toast(""); // The last news may be about to stop being true.
     const press = { id, body, button: submitter };
     this.#pending.add(press);
     this.#showPending();
@@ -152,7 +153,7 @@ export class CheckoutForms {
   #moveFocus(id) {
     const next = FOCUS_AFTER[id]?.map((selector) => document.querySelector(selector)).find(isInSight);
     next?.focus({ preventScroll: true });
-    next?.scrollIntoView({ block: next.matches("#email, #change") ? "start" : "nearest" });
+    next?.scrollIntoView({ block: next.matches("#email, #change, .standing") ? "start" : "nearest" });
   }
 
   #watch() {

@@ -2,7 +2,7 @@
 
 import { newMessage, send } from "./a2a.js";
 import { CheckoutForms } from "./checkout.js";
-import { byId, h, toast } from "./dom.js";
+import { byId, h, isInSight, toast } from "./dom.js";
 import { conversationId, recall, startOver } from "./memory.js";
 import { Refused, newQueue } from "./network.js";
 import { config, words } from "./shop.js";
@@ -10,10 +10,10 @@ import { config, words } from "./shop.js";
 const ANSWERING_MS = 1000;
 
 const inTurn = newQueue();
-let answeringTimer, latestReply;
+let answeringTimer, latestShown;
 
 await recall();
-const forms = new CheckoutForms({ url: "/chat", fields: () => ({ conversation: conversationId() }), drawn, answered });
+const forms = new CheckoutForms({ url: "/chat", fields: () => ({ conversation: conversationId() }), drawn });
 
 /** A message waits in the outbox until the transcript has it, so nothing looks sent that was not. */
 function say(caption, parts, messageId) {
@@ -35,7 +35,7 @@ function say(caption, parts, messageId) {
       });
       if (!(await forms.refresh())) throw new Refused();
       item.remove();
-      showLatest();
+      if (isInSight(latestReply())) showLatest();
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
       item.classList.add("failed");
@@ -52,27 +52,27 @@ function say(caption, parts, messageId) {
   enqueue();
 }
 
+const latestReply = () => byId("log").querySelector(".reply:last-of-type");
+
 /** A long reply is read from its question down, unless what matters is the button after it. */
 function showLatest() {
-  const reply = [...document.querySelectorAll("#log .reply")].at(-1);
+  const reply = (latestShown = latestReply());
   const question = reply?.previousElementSibling;
   (question?.matches(".mine") ? question : reply)?.scrollIntoView();
   if (!reply?.querySelector(".products, .proposal")) byId("next-in-chat")?.scrollIntoView({ block: "nearest" });
 }
 
+function showIfNew() {
+  if (isInSight(latestReply()) && latestReply() !== latestShown) showLatest();
+}
+
 function drawn() {
   byId("toggle").ariaExpanded = String(showsBasket());
   document.querySelectorAll(".product select").forEach(showVariant);
-  const reply = [...document.querySelectorAll("#log .reply")].at(-1);
-  if (reply !== latestReply) showLatest();
-  latestReply = reply;
+  showIfNew();
   // A message sent before a reload, or from another tab, is still being answered.
   clearTimeout(answeringTimer);
   if (byId("answering") && !document.querySelector(".sending:not(.failed)")) answeringTimer = setTimeout(() => forms.refresh(), ANSWERING_MS);
-}
-
-function answered(form) {
-  if (form.id === "payment" && !byId("refusal")) byId("checkout-title").scrollIntoView({ block: "nearest" });
 }
 
 function showVariant(picker) {
@@ -91,6 +91,7 @@ function showBasket(isShown) {
   byId("toggle").ariaExpanded = String(document.body.classList.toggle("shows-basket", isShown));
   toast("");
   byId(isShown ? "checkout-title" : "toggle").focus();
+  showIfNew();
 }
 
 const CLICKS = {
