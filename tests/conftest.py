@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -13,6 +14,10 @@ _SETTINGS = (
     "OPENAI_",
     "ANTHROPIC_",
 )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The imports live for ever, so the collector need not keep walking through them.
 
 
 def pytest_sessionfinish(session):

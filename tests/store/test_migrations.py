@@ -13,6 +13,11 @@ from store.db.schema import CURRENT, MIGRATIONS, migrate
 from store.errors import SetupError
 
 
+@pytest.fixture
+def has_tables():
+    return False
+
+
 def test_the_migrations_build_the_tables_that_the_code_declares(db):
     def is_declared(name, kind, _):
         return not (kind == "table" and name.startswith("product_terms"))

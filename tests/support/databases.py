@@ -1,10 +1,14 @@
-"""Fixtures that give a test an empty database, once on SQLite and once on PostgreSQL."""
+"""Fixtures that give a test an empty database, once on SQLite and once on PostgreSQL.
+
+It is a copy of one that has been migrated, which is quicker than migrating each.
+"""
 
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
@@ -56,20 +60,51 @@ def postgres_server():
         run(pg_ctl, "-D", "data", "-m", "immediate", "stop")
 
 
-@pytest.fixture
-def postgres_url(postgres_server):
-    name = f"shop_{uuid4().hex}"
+def _migrate(url):
+    with closing(Database(url)) as database:
+        migrate(database)
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres_server):
     with psycopg.connect(f"{postgres_server}/postgres", autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
+        admin.execute("CREATE DATABASE migrated")
+    _migrate(f"{postgres_server}/migrated")
+    return "migrated"
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "shop.db"
+    _migrate(f"sqlite:///{path}")
+    return path
+
+
+@pytest.fixture
+def has_tables():
+    """A test of the migrations themselves overrides this."""
+    return True
+
+
+@pytest.fixture
+def postgres_url(postgres_server, postgres_template, has_tables):
+    name, template = f"shop_{uuid4().hex}", postgres_template if has_tables else "template1"
+    with psycopg.connect(f"{postgres_server}/postgres", autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         yield f"{postgres_server}/{name}"
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def database_url(request, tmp_path):
-    if request.param == "postgres":
-        return request.getfixturevalue("postgres_url")
+@pytest.fixture
+def sqlite_url(tmp_path, sqlite_template, has_tables):
+    if has_tables:
+        shutil.copy(sqlite_template, tmp_path)
     return f"sqlite:///{tmp_path}/shop.db"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    return request.getfixturevalue(f"{request.param}_url")
 
 
 @pytest.fixture

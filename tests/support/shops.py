@@ -154,9 +154,9 @@ class OpenShop:
 
 
 @pytest.fixture
-def shop_database_url(tmp_path):
+def shop_database_url(sqlite_url):
     """SQLite. A module that must hold on both databases overrides this with `database_url`."""
-    return f"sqlite:///{tmp_path}/shop.db"
+    return sqlite_url
 
 
 @pytest.fixture

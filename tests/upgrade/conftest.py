@@ -27,3 +27,8 @@ async def outside(stripe, monkeypatch):
         async with serving(outside.merchant_app()) as outside.merchant_url:
             outside.mail_port = mail.sockets[0].getsockname()[1]
             yield outside
+
+
+@pytest.fixture
+def has_tables():
+    return False
