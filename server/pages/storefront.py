@@ -3,6 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -40,7 +42,12 @@ class Storefront:
         self._window = _ShopWindow(pages.shop)
 
     def routes(self) -> list[Route]:
-        return [Route("/", self._front), Route("/chat", self._chat, methods=["POST"])]
+        # A long conversation's cards run to hundreds of kilobytes, and come with every press.
+        zipped = [Middleware(GZipMiddleware, compresslevel=1)]
+        return [
+            Route("/", self._front),
+            Route("/chat", self._chat, methods=["POST"], middleware=zipped),
+        ]
 
     async def _front(self, request: Request) -> Response:
         if not self._settings.guests:

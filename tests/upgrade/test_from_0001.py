@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.pages.browsing import text_of
 from tests.support.shoppers import Reply
 from tests.support.stripe_fake import APPROVED
 from tests.upgrade import rows
@@ -164,6 +165,8 @@ async def test_the_conversation_and_the_cart_go_on(store, held):
     search = held["messages"]["search"]
     ada, first = sender_of(store, search), Reply(search["reply"]).products[0]["productID"]
 
+    shown = await store.http.post("/chat", data={"conversation": ada.context_id, "do": "show"})
+    assert Reply(search["reply"]).products[0]["name"] in text_of(shown, "#log .product")
     added = await ada.says("add two of the first one")
 
     assert (added.items, added.status) == ({"pot": 1, first: 2}, "ready_for_complete")
