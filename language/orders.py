@@ -2,19 +2,24 @@
 
 from dataclasses import dataclass
 
+from language.returns import goods as goods
+from language.returns import return_note, return_title, swaps
 from language.say import Language
 from store.orders.events import (
     Canceled,
     DetailsCorrected,
     Fulfilled,
+    ItemsSwapped,
+    LinesDropped,
     OrderEvent,
     Paid,
     PaidAnotherWay,
     PaymentFailed,
     Placed,
-    Quantities,
     RefundEnded,
     RefundStarted,
+    ReplacementSent,
+    ReturnEvent,
     Tracking,
     TrackingCorrected,
 )
@@ -92,6 +97,12 @@ def event_title(event: OrderEvent, order: Order, say: Language) -> str:
             return say("Tracking corrected")
         case Canceled():
             return say("Canceled")
+        case LinesDropped():
+            return say("Items taken off")
+        case ItemsSwapped():
+            return say("Items swapped")
+    if isinstance(event, ReturnEvent):
+        return return_title(event, order, say)
     amount = say.money(event.amount, order.quote.currency)
     if isinstance(event, RefundStarted):
         return say("Refund of {amount} started", amount=amount)
@@ -107,7 +118,7 @@ def progress(order: Order, say: Language) -> list[Step]:
             event_title(event, order, say),
             event.at,
             _note(event, order, say),
-            parcels[event.id] if isinstance(event, Fulfilled) else None,
+            parcels[event.id] if isinstance(event, Fulfilled) else _replacement_tracking(event),
         )
         for event in order.events
     ]
@@ -118,9 +129,8 @@ def progress(order: Order, say: Language) -> list[Step]:
     return steps
 
 
-def goods(quantities: Quantities, order: Order) -> str:
-    lines = (line for line in order.quote.lines if line.id in quantities)
-    return ", ".join(f"{quantities[line.id]} × {line.title}" for line in lines)
+def _replacement_tracking(event: OrderEvent) -> Tracking | None:
+    return event.tracking if isinstance(event, ReplacementSent) else None
 
 
 def refund_sums(order: Order, say: Language) -> list[tuple[str, int]]:
@@ -132,7 +142,13 @@ def refund_sums(order: Order, say: Language) -> list[tuple[str, int]]:
 
 def _note(event: OrderEvent, order: Order, say: Language) -> str:
     """Never a reason, which is a note among staff."""
+    if isinstance(event, ReturnEvent):
+        return return_note(event, order, say)
     match event:
+        case LinesDropped(lines=lines):
+            return goods(lines, order)
+        case ItemsSwapped():
+            return swaps(event, say)
         case PaymentFailed() if order.is_unpaid:
             return unpaid_notice(say)
         case PaidAnotherWay():

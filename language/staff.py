@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from language.orders import event_title, goods
+from language.returns import return_note, swaps
 from language.say import ENGLISH, sentences
 from store.approvals.model import Ticket, Verdict
 from store.orders import events
@@ -100,6 +101,12 @@ def action_notice(order: Order, kind: str) -> Notice | None:
             return Notice(f"{name}: the tracking is now {_tracking(tracking)}.")
         case events.DetailsCorrected(was=was):
             return Notice(f"{name}: corrected the {ENGLISH.all_of([_FIELDS[f] for f in was])}.")
+        case events.ReturnDecided() | events.ReturnReceived() | events.ReplacementSent() as step:
+            return Notice(f"{name}: {event_title(step, order, ENGLISH).lower()}.")
+        case events.ReturnRefunded(at=at):
+            refund = next((r for r in order.refunds if r.at == at), None)
+            nothing_due = Notice(f"{name}: the return is closed, with nothing to refund.")
+            return _refund_notice(f"{name}:", refund, order) if refund else nothing_due
         case events.PaidAnotherWay():
             return Notice(f"{name} is marked as paid another way.")
         case events.Canceled() as canceled:
@@ -117,8 +124,18 @@ def history_entry(happening: Happening, order: Order) -> tuple[str, str]:
     what = happening.what
     if isinstance(what, Audited):
         return what.action.replace("_", " ").capitalize(), what.note
-    note = ""
+    note = return_note(what, order, ENGLISH) if isinstance(what, events.ReturnEvent) else ""
     match what:
+        case events.LinesDropped(lines=lines):
+            note = goods(lines, order)
+        case events.ItemsSwapped():
+            note = swaps(what, ENGLISH)
+        case events.ReturnRequested(reason=reason):
+            note += f"\nReason: {reason}"
+        case events.ReturnReceived(restocked=restocked):
+            note += f"\nBack in stock: {goods(restocked, order) or 'none'}."
+        case events.ReplacementSent(tracking=tracking):
+            note += f"\nTracking: {_tracking(tracking)}."
         case events.PaidAnotherWay(how=how):
             note = how
         case events.DetailsCorrected(was=was):

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from store.inventory.model import Restocked
+from store.inventory.model import Reserved, Restocked
 
 Quantities = Mapping[str, int]  # By line id.
 Details = Mapping[str, str]  # By part and field, as in "buyer.email" or "address.postal_code".
@@ -90,6 +90,7 @@ class RefundStarted:
     lines: Quantities  # Empty for money that is not tied to any goods.
     reason: str = ""  # A note among staff.
     by_hand: bool = False  # Staff pay it back themselves, and the provider never hears of it.
+    replaces_failed: bool = True  # Not when it is for other goods.
     kind: Literal["refund_started"] = "refund_started"
 
 
@@ -101,6 +102,84 @@ class RefundEnded:
     kind: Literal["refund_completed", "refund_failed"]
 
 
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A variant, as it was named at the time."""
+
+    variant_id: str
+    title: str
+    sku: str | None = None
+    image: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LinesDropped:
+    """Taken off the order before it shipped. The quote still lists them, as they were paid for."""
+
+    at: float
+    lines: Quantities
+    released: Reserved
+    kind: Literal["lines_dropped"] = "lines_dropped"
+
+
+@dataclass(frozen=True, slots=True)
+class ItemsSwapped:
+    """The order's quote holds the new variants."""
+
+    at: float
+    was: Mapping[str, Item]  # By line id.
+    now: Mapping[str, Item]
+    released: Reserved
+    taken: Reserved
+    kind: Literal["items_swapped"] = "items_swapped"
+
+
+@dataclass(frozen=True, slots=True)
+class ReturnRequested:
+    at: float
+    id: str
+    lines: Quantities
+    reason: str  # The shopper's words.
+    replacements: Mapping[str, Item]  # By line id. Empty unless it is an exchange.
+    kind: Literal["return_requested"] = "return_requested"
+
+
+@dataclass(frozen=True, slots=True)
+class ReturnDecided:
+    at: float
+    id: str
+    message: str  # For the shopper: where to send it, or why not.
+    kind: Literal["return_accepted", "return_declined"]
+
+
+@dataclass(frozen=True, slots=True)
+class ReturnReceived:
+    at: float
+    id: str
+    lines: Quantities
+    restocked: Quantities
+    kind: Literal["return_received"] = "return_received"
+
+
+@dataclass(frozen=True, slots=True)
+class ReturnRefunded:
+    """It follows the RefundStarted that carries the money, unless nothing was due."""
+
+    at: float
+    id: str
+    kind: Literal["return_refunded"] = "return_refunded"
+
+
+@dataclass(frozen=True, slots=True)
+class ReplacementSent:
+    at: float
+    id: str  # The return's.
+    tracking: Tracking
+    kind: Literal["return_exchanged"] = "return_exchanged"
+
+
+ReturnEvent = ReturnRequested | ReturnDecided | ReturnReceived | ReturnRefunded | ReplacementSent
+
 OrderEvent = Annotated[
     Placed
     | Paid
@@ -110,6 +189,9 @@ OrderEvent = Annotated[
     | Fulfilled
     | TrackingCorrected
     | Canceled
+    | LinesDropped
+    | ItemsSwapped
+    | ReturnEvent
     | RefundStarted
     | RefundEnded,
     Field(discriminator="kind"),

@@ -9,9 +9,12 @@ from typing import TypeVar
 from store.addresses import Buyer, Recipient
 from store.checkout.model import Delivery, DeliveryMethod, OrderKeys
 from store.ids import digest, reference
+from store.inventory.model import Reserved
 from store.orders.events import (
     Canceled,
     Fulfilled,
+    ItemsSwapped,
+    LinesDropped,
     OrderEvent,
     Paid,
     PaidAnotherWay,
@@ -21,6 +24,7 @@ from store.orders.events import (
     RefundStarted,
     TrackingCorrected,
 )
+from store.orders.returns import Return, returns_in
 from store.pricing.model import Quote
 
 E = TypeVar("E")
@@ -110,7 +114,8 @@ class Order:
         """Differs once an action on the order could do other than it would have done."""
         money = len(self.refunds), self.refunded
         people = self.buyer, self.recipient, self.delivery
-        return digest(self.id, self.status.value, money, people, self.fulfilments)
+        goods = self.kept, self._events(ItemsSwapped), self.fulfilments, self.returns
+        return digest(self.id, self.status.value, money, people, goods)
 
     @property
     def is_paid(self) -> bool:
@@ -154,7 +159,26 @@ class Order:
 
     @property
     def unfulfilled(self) -> Quantities:
-        return self._without(fulfilment.lines for fulfilment in self.fulfilments)
+        return self._without(e.lines for e in (*self.fulfilments, *self._events(LinesDropped)))
+
+    @property
+    def kept(self) -> Quantities:
+        """What was bought, less what was dropped before it shipped."""
+        return self._without(dropped.lines for dropped in self._events(LinesDropped))
+
+    @property
+    def returns(self) -> list[Return]:
+        return returns_in(self.events)
+
+    def stock_taken(self, reserved: Reserved) -> Reserved:
+        """What its payment reserved, after any drops and swaps."""
+        taken = Counter(reserved)
+        for event in self.events:
+            if isinstance(event, LinesDropped | ItemsSwapped):
+                taken -= Counter(event.released)
+            if isinstance(event, ItemsSwapped):
+                taken += Counter(event.taken)
+        return dict(taken)
 
     @property
     def refunds(self) -> list[Refund]:
@@ -213,7 +237,7 @@ def _owed(events: Iterable[OrderEvent]) -> Counter[str]:
     for event in events:
         if isinstance(event, RefundEnded) and event.kind == "refund_failed":
             owed[event.id] = event.amount
-        elif isinstance(event, RefundStarted):
+        elif isinstance(event, RefundStarted) and event.replaces_failed:
             left = event.amount
             same_amount = [name for name, amount in owed.items() if amount == left]
             for name in (*same_amount, *owed):
