@@ -15,7 +15,7 @@ from server.pages.forms import Form, whole_number
 from store import basket
 from store.basket import Basket, Line, NotInBasket
 from store.checkout.errors import EmptyBasket
-from store.checkout.model import Access, Checkout, Status
+from store.checkout.model import Access, Checkout, PayThere, Status
 from store.errors import InvalidInput, ShopError
 from store.ids import digest
 from store.payments.provider import Payment
@@ -100,7 +100,7 @@ def view(
     if error := pressed.error:
         notices[_PLACES.get(form["do"], "pay")].append(Notice(without_ids(error, say), True))
     for notice in checkout.notices:
-        if notice != error and notice not in (*faults.values(), EmptyBasket()):
+        if notice != error and notice not in (*faults.values(), EmptyBasket(), PayThere()):
             place: Place = "codes" if notice in checkout.warnings else "pay"
             notices[place].append(Notice(without_ids(notice, say), False))
     return CheckoutView(checkout, is_hosted, edit, fields, bool(faults), notices, pressed.removed)
