@@ -20,6 +20,7 @@ from server.http.discovery import discovery_routes
 from server.http.gate import Gate, Site
 from server.http.telemetry import Observed, flush_telemetry
 from server.jobs.running import add_job_handlers, running_jobs
+from server.merchant_api.routes import merchant_routes
 from server.pages import add_pages
 from server.services import Services
 from server.settings import Settings
@@ -69,6 +70,7 @@ def create_app(
     app.router.routes += a2a_routes(shop, turns, services.callers, services.negotiator, settings)
     app.router.routes += discovery_routes(services)
     app.router.routes += api_routes(services)
+    app.router.routes += merchant_routes(services)
     app.router.routes += connection_routes(shop)
     add_pages(app, services)
     if shop.is_demo:

@@ -12,8 +12,8 @@ from constants import UCP_AGENT_HEADER, UCP_PROFILE_PATH
 from protocol import Json
 from protocol.http.outbound import TIMEOUT_SECONDS, ForbiddenUrl
 from protocol.http.signatures import sign_webhook
-from protocol.ucp.documents.checkout import buyer_document
 from protocol.ucp.documents.envelope import timestamp
+from protocol.ucp.documents.merchant_order import merchant_order
 from protocol.ucp.documents.order import order_document
 from protocol.ucp.negotiation import read_subscriber
 from protocol.ucp.terms import Terms
@@ -49,12 +49,7 @@ class Webhooks:
             raise GiveUp(f"Order {order.reference}: order_webhook is no longer set.")
         if wait := await self.services.shop.orders.seconds_until_turn(job, news):
             return wait
-        document = order_document(order, terms)
-        for entry, line in zip(document["line_items"], order.quote.lines, strict=True):
-            if line.sku:
-                entry["item"]["sku"] = line.sku
-        buyer = buyer_document(order.buyer, order.consent, terms)
-        body = {**document, "event_type": news.event.kind, "buyer": buyer}
+        body = merchant_order(order, terms) | {"event_type": news.event.kind}
         token = endpoint.token and endpoint.token.get_secret_value()
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         # Not the guarded client: the merchant chose this address, and it may well be private.

@@ -5,7 +5,17 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import BigInteger, Connection, and_, bindparam, case, func, select, union_all
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    and_,
+    bindparam,
+    case,
+    func,
+    select,
+    union_all,
+    update,
+)
 
 from store.catalog.model import Product, Variant
 from store.catalog.tables import catalog, live_slot, products, stock, variants
@@ -84,6 +94,20 @@ def products_by_id(conn: Connection, ids: Collection[str], now: float) -> dict[s
 
 def products_by_number(conn: Connection, numbers: list[int], now: float) -> dict[int, Product]:
     return _products(conn.execute(_PRODUCTS_BY_NUMBER, {"ids": numbers, "now": int(now)}).all())
+
+
+def set_price(
+    conn: Connection, variant_id: str, price: int, list_price: int | None, now: float
+) -> int | None:
+    """Ends any sale. Returns the price before, or None if the variant is not for sale."""
+    is_it = and_(variants.c.slot == live_slot, variants.c.id == variant_id)
+    locking = select(current_price).where(is_it).with_for_update(of=variants)
+    before: int | None = conn.scalar(locking, {"now": int(now)})
+    no_sale = dict.fromkeys(("sale_price", "sale_starts", "sale_ends"))
+    conn.execute(
+        update(variants).where(is_it).values(price=price, list_price=list_price, **no_sale)
+    )
+    return before
 
 
 def catalog_currency(conn: Connection) -> str | None:

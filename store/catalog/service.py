@@ -1,12 +1,17 @@
-"""Reading the catalog, at this moment's prices and stock."""
+"""The catalog, at this moment's prices and stock."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from store.catalog import repository
 from store.catalog.model import Product, Search, SearchPage
 from store.catalog.search.finder import CatalogSearch
+from store.db import audit
 from store.db.database import Database
+from store.errors import InvalidInput, NotFound
+from store.money import MAX_AMOUNT
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,26 @@ class Catalog:
     async def products(self, *ids: str) -> dict[str, Product]:
         """By product or variant id. Unknown ids are left out."""
         return await self.db.read(repository.products_by_id, ids, self.clock())
+
+    async def set_price(
+        self, variant_id: str, price: int, list_price: int | None, staff: str
+    ) -> None:
+        """It stands until an import gives the variant a price."""
+        if not 0 < price <= MAX_AMOUNT:
+            raise InvalidInput(f"A price must be from 1 to {MAX_AMOUNT:,}, in minor units.")
+        if list_price is not None and not price < list_price <= MAX_AMOUNT:
+            raise InvalidInput(f"A list price must be above the price, and at most {MAX_AMOUNT:,}.")
+
+        def write(connection: Connection) -> None:
+            now = self.clock()
+            before = repository.set_price(connection, variant_id, price, list_price, now)
+            if before is None:
+                raise NotFound(f"Nothing for sale has the id {variant_id}.")
+            audit.record(
+                connection, now, staff, "price_set", variant_id, before=before, after=price
+            )
+
+        await self.db.write(write)
 
     async def categories(self) -> tuple[str, ...]:
         """The largest first."""

@@ -65,6 +65,7 @@ class Refund:
 class OrderSearch:
     text: str = ""  # A reference, or part of a name or an email address.
     status: str = ""
+    is_test: bool | None = None  # None finds both.
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,8 @@ def find(
         query = query.where(orders.c.buyer.contains(text.lower(), autoescape=True))
     if search.status:
         query = query.where(orders.c.status == search.status)
+    if search.is_test is not None:
+        query = query.where(orders.c.is_test == search.is_test)
     if after:
         last = tuple_(literal(after.created_at), literal(after.reference))
         query = query.where(tuple_(orders.c.created_at, orders.c.reference) < last)

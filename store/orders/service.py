@@ -8,7 +8,9 @@ from sqlalchemy import Connection
 from store.checkout import repository as records
 from store.db import audit, jobs
 from store.db.database import Database
+from store.db.idempotency import KeyReused
 from store.db.jobs import Job
+from store.ids import digest
 from store.inventory import repository as stock
 from store.inventory.model import Restocked
 from store.orders import export, repository
@@ -98,12 +100,19 @@ class Orders:
         lines: Quantities | None = None,
         *,
         seen: str | None = None,
+        request_key: str | None = None,
     ) -> Order:
-        """Record one parcel. With no `lines`, it holds all that is still to send."""
+        """Record one parcel, once for each key. With no `lines`, it holds all that is left."""
         tracking = _tracking(carrier, number, url)
 
         def write(connection: Connection) -> Order:
             order = _lock(connection, reference, seen)
+            name = parcel_id(order, request_key)
+            for event in order.events:
+                if isinstance(event, Fulfilled) and event.id == name:
+                    if event.tracking != tracking or lines not in (None, event.lines):
+                        raise KeyReused
+                    return order
             if not (order.can_ship or order.status is OrderStatus.UNPAID):
                 raise OrderClosed(order.reference, order.status)
             if not order.is_paid:
@@ -111,8 +120,7 @@ class Orders:
             packed = order.unfulfilled if lines is None else _within(lines, order.unfulfilled)
             if not packed:
                 raise EmptyParcel
-            parcel_id = f"shipment_{len(order.fulfilments) + 1}"
-            shipped = Fulfilled(self.clock(), parcel_id, packed, tracking)
+            shipped = Fulfilled(self.clock(), name, packed, tracking)
             return self.outbox.record_by(connection, order, staff, shipped)
 
         return await self.db.write(write)
@@ -275,6 +283,12 @@ class Orders:
         while await self.db.write(clear_one):
             cleared += 1
         return cleared
+
+
+def parcel_id(order: Order, request_key: str | None) -> str:
+    if request_key is None:
+        return f"shipment_{len(order.fulfilments) + 1}"
+    return f"shipment_{digest(order.id, request_key)}"
 
 
 def _lock(connection: Connection, reference: str, seen: str | None) -> Order:

@@ -1,0 +1,1 @@
+"""The keyed API for the merchant's own systems, such as a warehouse or an ERP."""
