@@ -49,6 +49,7 @@ from store.settings.loading import SETTINGS_FILE
 from store.settings.model import ApprovalService, ConnectionSettings, StoreSettings
 from store.settings.rates import Rates, Tax
 from store.shop import Shop
+from store.staff.news import STAFF_NEWS, StaffNews
 from store.staff.service import Staff
 from store.staff.sessions import Sessions
 
@@ -133,6 +134,10 @@ def open_shop(
         REFUND: orders.refunds.run_job,
         WATCH: approvals.run_job,
     }
+    if settings.email or is_local:
+        # A connected shop tells staff of its own orders.
+        news = StaffNews(db, clock, tells_of_tests=is_local, tells_of_orders=not connected)
+        worker.handlers[STAFF_NEWS] = news.run_job
     if connected:
         worker.handlers |= {SYNC: connected.sync.run_job, QUOTING: connected.offers.check}
     return Shop(

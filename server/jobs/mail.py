@@ -1,4 +1,4 @@
-"""Sending the confirmation over SMTP, or writing it to a folder when there is no mail server."""
+"""Sending email over SMTP, or writing it to a folder when there is no mail server."""
 
 import asyncio
 import smtplib
@@ -11,12 +11,18 @@ from pathlib import Path
 
 from email_validator import validate_email
 
-from protocol.ucp.terms import Terms
-from server.jobs.confirmation import confirmation
+from server.mail.kinds import WRITERS
+from server.mail.letter import Letter
+from server.mail.message import Envelope, laid_out
+from server.mail.orders import news_of
+from server.services import Services
 from store.db.jobs import AT_ONCE, GiveUp, Job, TryLater
+from store.db.mail import mail_in
+from store.ids import reference
 from store.orders.outbox import announcement_in
+from store.orders.refunds import job_name
+from store.orders.subscribers import confirms
 from store.settings.model import EmailSettings, StoreSettings
-from store.shop import Shop
 
 TIMEOUT_SECONDS = 20
 
@@ -30,27 +36,45 @@ def mail_folder(settings: StoreSettings) -> Path:
 
 @dataclass(frozen=True)
 class Mailer:
-    shop: Shop
-    base_url: str
+    services: Services
+
+    async def tell_buyer(self, job: Job) -> None:
+        news = announcement_in(job)
+        order = await self.services.shop.orders.by_token(news.order.token)
+        name = order.reference
+        file = name if confirms(news.event) else f"{name}-{news.number}-{news.event.kind}"
+        await self._post(news_of(self.services, order, news.event), job, order.reference, file)
 
     async def run_job(self, job: Job) -> None:
-        order = await self.shop.orders.by_token(announcement_in(job).order.token)
-        email = self.shop.settings.email
-        sender = on_the_wire(email.sender) if email else "shop@localhost"
-        recipient = on_the_wire(order.buyer.email)
-        message = confirmation(order, self.shop.name, sender, recipient, Terms(self.base_url))
+        mail = mail_in(job)
+        letter = await WRITERS[mail.kind](self.services, **mail.facts)
+        file = "-".join(filter(None, (mail.about, mail.kind, reference(job.key))))
+        await self._post(letter, job, mail.about, file)
+
+    async def _post(self, letter: Letter | None, job: Job, about: str, file_name: str) -> None:
+        shop = self.services.shop
+        email = shop.settings.email
+        # Anyone can place a test order in any name, so a public shop mails none of them.
+        if letter is None or ((letter.is_test or not email) and not shop.is_local):
+            return
+        sender = email.sender if email else "shop@localhost"
+        staff = email.staff if email and email.staff is not None else (sender,)
+        to = [on_the_wire(one) for one in (staff if letter.to is None else (letter.to,)) if one]
+        if not to:
+            return
+        envelope = Envelope(on_the_wire(sender), to, job_name(job))
+        message = laid_out(letter, envelope, self.services)
         try:
             if email:
                 loop = asyncio.get_running_loop()
-                await loop.run_in_executor(_senders, _send, email, sender, recipient, message)
+                await loop.run_in_executor(_senders, _send, email, envelope, message)
             else:
-                file = mail_folder(self.shop.settings) / f"{order.reference}.eml"
+                file = mail_folder(shop.settings) / f"{file_name}.eml"
                 await asyncio.to_thread(_write, file, message)
         except OSError as error:
             failure = GiveUp if _is_final(error) else TryLater
-            raise failure(
-                f"The email for order {order.reference} failed: {cause(error)}."
-            ) from None
+            which = f"The email for order {about}" if about else "An email"
+            raise failure(f"{which} failed: {cause(error)}.") from None
 
 
 @contextmanager
@@ -94,8 +118,7 @@ def _is_final(error: OSError) -> bool:
 
 
 def _recipient_code(error: smtplib.SMTPRecipientsRefused) -> int:
-    [(code, _)] = error.recipients.values()
-    return code
+    return min(code for code, _ in error.recipients.values())
 
 
 def on_the_wire(address: str) -> str:
@@ -105,9 +128,10 @@ def on_the_wire(address: str) -> str:
     return validate_email(address, check_deliverability=False).ascii_email or address
 
 
-def _send(email: EmailSettings, sender: str, recipient: str, message: bytes) -> None:
+def _send(email: EmailSettings, envelope: Envelope, message: bytes) -> None:
     with connected(email) as smtp:
-        smtp.sendmail(sender, [recipient], message, () if message.isascii() else ("SMTPUTF8",))
+        options = () if message.isascii() else ("SMTPUTF8",)
+        smtp.sendmail(envelope.sender, envelope.recipients, message, options)
 
 
 def _write(file: Path, message: bytes) -> None:

@@ -13,9 +13,11 @@ from server.jobs.mail import Mailer
 from server.jobs.webhooks import Webhooks
 from server.services import Services
 from store.connections.sync import SYNC
+from store.db.mail import MAIL
 from store.errors import SetupError
 from store.housekeeping import HOUSEKEEPING
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
+from store.staff.news import STAFF_NEWS
 
 POLL_SECONDS = 0.5
 
@@ -26,7 +28,8 @@ def add_job_handlers(services: Services) -> None:
         HOUSEKEEPING: partial(
             shop.housekeeping.run_job, retention_days=settings.agent.retention_days
         ),
-        EMAIL: Mailer(shop, services.base_url).run_job,
+        EMAIL: Mailer(services).tell_buyer,
+        MAIL: Mailer(services).run_job,
         PLATFORM_WEBHOOK: Webhooks(services).tell_platform,
         MERCHANT_WEBHOOK: Webhooks(services).tell_merchant,
     }
@@ -40,7 +43,7 @@ def add_job_handlers(services: Services) -> None:
 async def running_jobs(services: Services) -> AsyncIterator[None]:
     shop = services.shop
 
-    await shop.worker.start_recurring(HOUSEKEEPING, FEED, SYNC)
+    await shop.worker.start_recurring(HOUSEKEEPING, STAFF_NEWS, FEED, SYNC)
     # The server drains requests before it gets to shutdown, and a wait could last ten minutes.
     _on_exit_signal(shop.approvals.watcher.stop)
     stopping = asyncio.Event()

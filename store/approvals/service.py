@@ -10,15 +10,18 @@ from store.approvals.model import Decision, Ticket, Verdict
 from store.approvals.review import ApprovalReview
 from store.approvals.watcher import Watcher
 from store.checkout.model import Cause, NotCharged
-from store.db import audit
+from store.db import audit, mail
 from store.db.database import Database
 from store.db.jobs import Job, TryLater
+from store.db.mail import Mail
 from store.errors import Conflict, InvalidInput, NotFound
 from store.orders import repository as orders
 from store.orders.model import Order
 from store.payments import ledger
 from store.payments.model import OPEN, Attempt, State
 from store.payments.settlement import Settlement
+
+NOT_APPROVED = "not_approved"  # A kind of email.
 
 _EXPIRY = Decision(Verdict.EXPIRED, audit.SHOP)
 
@@ -123,6 +126,9 @@ class Approvals:
                 " Correct the count, ask for changes or reject it."
             )
         self.review.close(connection, attempt, decision)
+        if short or not is_approved:
+            facts = {"attempt_id": attempt.id, "token": record.token}
+            mail.queue(connection, Mail(NOT_APPROVED, facts, attempt.reference), books.clock())
         if short:
             attempt = replace(attempt, ending=NotCharged(short))
             return books.start_void(connection, record, attempt), decision

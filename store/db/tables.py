@@ -46,3 +46,10 @@ signing_keys = Table(
     Column("signs_from", Double, nullable=False),
     Column("published_until", Double),  # Null until the key is replaced.
 )
+
+bookmarks = Table(
+    "bookmarks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("document", Text, nullable=False),
+)

@@ -2,13 +2,23 @@
 
 from collections.abc import Callable, Mapping
 
+from store.orders import events
 from store.orders.events import DetailsCorrected, OrderEvent, Paid, PaidAnotherWay
 from store.orders.model import Order, OrderStatus
 from store.settings.model import StoreSettings
 
-EMAIL = "confirmation_email"
+EMAIL = "confirmation_email"  # Every email about an event. The name is stored.
 PLATFORM_WEBHOOK = "platform_webhook"
 MERCHANT_WEBHOOK = "merchant_webhook"
+
+# What the buyer is emailed of, after the confirmation. The words are in `server/mail/orders.py`.
+_BUYERS_NEWS = (
+    events.PaymentFailed,
+    events.Fulfilled,
+    events.TrackingCorrected,
+    events.Canceled,
+    events.RefundEnded,
+)
 
 # Each subscriber is a kind of job, with its test of whether it wants an event.
 Subscribers = Mapping[str, Callable[[Order, OrderEvent], bool]]
@@ -16,8 +26,9 @@ Subscribers = Mapping[str, Callable[[Order, OrderEvent], bool]]
 
 def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
     def email(order: Order, event: OrderEvent) -> bool:
+        is_news = isinstance(event, _BUYERS_NEWS) or _needs_confirming(order, event)
         # Anyone can place a test order in any name, so a public shop mails none of them.
-        return _needs_confirming(order, event) and (is_local or not order.is_test)
+        return is_news and (is_local or not order.is_test)
 
     def platform(order: Order, event: OrderEvent) -> bool:
         # A capture changes nothing in the document that a webhook carries.
@@ -27,6 +38,11 @@ def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
         return bool(settings.order_webhook) and not (order.is_test or isinstance(event, Paid))
 
     return {EMAIL: email, PLATFORM_WEBHOOK: platform, MERCHANT_WEBHOOK: merchant}
+
+
+def confirms(event: OrderEvent) -> bool:
+    """Whether the email for this event is the confirmation. Format 0001 queued it on Placed."""
+    return isinstance(event, Paid | PaidAnotherWay | DetailsCorrected | events.Placed)
 
 
 def _needs_confirming(order: Order, event: OrderEvent) -> bool:

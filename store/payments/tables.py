@@ -11,7 +11,7 @@ attempts = Table(
     Column("checkout_id", Text, nullable=False, index=True),
     Column("request_key", Text, unique=True, index=True),
     Column("provider", Text, nullable=False),
-    Column("provider_id", Text),
+    Column("provider_id", Text, index=True),
     Column("state", Text, nullable=False, index=True),
     # Set for a guest, until the attempt becomes an order.
     Column("client", Text, index=True),

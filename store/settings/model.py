@@ -120,6 +120,7 @@ class EmailSettings(Section):
     username: str | None = None
     password: SecretStr | None = None
     sender: EmailStr
+    staff: tuple[EmailStr, ...] | None = None  # Who gets the shop's news. Unset, the sender does.
 
     @model_validator(mode="after")
     def _can_log_in_safely(self) -> Self:
@@ -130,6 +131,14 @@ class EmailSettings(Section):
         if self.password and not f"{self.username}{self.password.get_secret_value()}".isascii():
             raise ValueError("email.username and email.password must be ASCII.")
         return self
+
+
+class Seller(Section):
+    """The business behind the shop."""
+
+    name: str = ""
+    address: str = ""  # It may have several lines.
+    tax_id: str = ""
 
 
 class OrderWebhook(Section):
@@ -162,6 +171,7 @@ class ConnectionSettings(Section):
 
 class StoreSettings(PackageSettings):
     name: str | None = None
+    seller: Seller = Seller()
     public_url: Annotated[Origin, AfterValidator(_https)] | None = None
     links: dict[LinkKind, WebAddress] = Field(default_factory=dict)
     data_dir: Path = Path("shop-data")

@@ -9,6 +9,7 @@ from store.approvals.review import WATCH
 from store.approvals.tables import tickets
 from store.db import audit, jobs
 from store.db.jobs import Job
+from store.db.mail import MAIL, mail_in
 from store.errors import Conflict, NotFound
 from store.ids import reference
 from store.money import Money
@@ -24,7 +25,7 @@ from store.payments.tables import attempts as attempts_table
 LONG_UNKNOWN_SECONDS = 600
 MOST = 50
 
-_MESSAGES = (EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK)
+_MESSAGES = (MAIL, EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK)
 _MONEY = (TAKING_PAYMENTS, PAYMENT_TO_CHECK, SETTLE, REFUND)
 
 
@@ -42,6 +43,11 @@ class Trouble:
     amount: Money | None = None
     payment: State | None = None
     refund: Refund | None = None
+
+    @property
+    def news_id(self) -> str:
+        """Differs once the shop has stopped trying, which staff should hear of too."""
+        return self.id if self.due_at else f"{self.id}.stopped"
 
     @property
     def is_refused_refund(self) -> bool:
@@ -113,6 +119,10 @@ def _is_stuck(now: float) -> ColumnElement[bool]:
 
 def _trouble(connection: Connection, job: Job) -> Trouble:
     trouble = Trouble(job_name(job), job.kind, job.failures, job.last_error or "", job.due_at)
+    if job.kind == MAIL:
+        about = mail_in(job).about
+        is_ordered = connection.scalar(select(exists().where(orders.c.reference == about)))
+        return replace(trouble, about=about, is_ordered=bool(is_ordered))
     if job.kind in _MESSAGES:
         # The key of an email or webhook begins with its order's id.
         return replace(trouble, about=reference(job.key.partition(".")[0]), is_ordered=True)

@@ -9,6 +9,7 @@ from protocol.ucp.terms import Terms
 from store.approvals.model import Decision, Verdict
 from store.payments.provider import Funds, Outcome, OutcomeUnknown
 from store.payments.sandbox import Sandbox
+from tests.support.mail import parsed, text
 from tests.support.shoppers import Reply, payment
 
 
@@ -22,7 +23,7 @@ class SlowToCapture(Sandbox):
 
 
 def late_email(receipt):
-    return Path(f"shop-data/mail/{receipt.order['label']}.eml").read_text().partition("\n\n")[2]
+    return text(parsed(Path(f"shop-data/mail/{receipt.order['label']}.eml").read_bytes()))
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,7 @@
 import asyncio
-import email
-import email.policy
 import ssl
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 from aiosmtpd.smtp import SMTP, AuthResult
@@ -16,6 +13,7 @@ from server.cli.doctor import CHECKS
 from store.db import jobs
 from store.errors import SetupError
 from tests.api.platforms import LivePayments, Platform, whole
+from tests.support.mail import parsed, text, written
 
 
 class Mailbox:
@@ -81,14 +79,6 @@ def tls(tmp_path):
     return context
 
 
-def parsed(content):
-    return email.message_from_string(content.decode(), policy=email.policy.default)
-
-
-def written():
-    return [parsed(file.read_bytes()) for file in Path("shop-data/mail").glob("*.eml")]
-
-
 async def test_in_local_mode_the_confirmation_is_written_to_a_folder(open_a_shop):
     store = await open_a_shop(name="Café Corner, and a name long enough to need folding " * 2)
     order = (await store.shopper().buys("pot", 2)).order
@@ -104,7 +94,7 @@ async def test_in_local_mode_the_confirmation_is_written_to_a_folder(open_a_shop
         "12 Alder Lane",
         order["permalink_url"],
     ):
-        assert fact in message.get_content()
+        assert fact in text(message)
 
 
 async def test_a_shoppers_text_stays_text(open_to_platforms, mail_server, mailbox):
@@ -119,8 +109,9 @@ async def test_a_shoppers_text_stays_text(open_to_platforms, mail_server, mailbo
     [envelope] = mailbox.envelopes
     message = parsed(envelope.content)
     assert envelope.rcpt_tos == [message["To"]] == ["zoë@example.com"]
-    assert (message["Bcc"], message.get_content_type()) == (None, "text/plain")
-    assert "Zoë Bcc: eve@example.com . <b>" in message.get_content()
+    assert (message["Bcc"], message.get_content_type()) == (None, "multipart/alternative")
+    assert "Zoë Bcc: eve@example.com . <b>" in text(message)
+    assert "eve@example.com . &lt;b&gt;" in text(message, "html")
 
 
 async def test_a_public_shop_mails_no_test_order(open_to_platforms, mail_server, mailbox):

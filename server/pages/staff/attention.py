@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from language.attention import stuck_payment_words
 from language.staff import retry_notice, trouble_words
 from server.pages.forms import whole_number
 from server.pages.staff.console import Visit
@@ -14,7 +15,7 @@ async def listing(visit: Visit) -> Response:
         return await _outcome(visit)
     return await visit.render(
         "staff/attention.html",
-        payments=await staff.stuck_payments(),
+        payments=[(stuck, *stuck_payment_words(stuck)) for stuck in await staff.stuck_payments()],
         troubles=[(trouble, *trouble_words(trouble)) for trouble in await staff.troubles()],
     )
 

@@ -48,6 +48,12 @@ def upgrade() -> None:
         Column("guest", Text, primary_key=True),
         Column("calls", Integer, nullable=False),
     )
+    op.create_table(
+        "bookmarks",
+        Column("name", Text, primary_key=True),
+        Column("document", Text, nullable=False),
+    )
+    op.create_index("attempts_by_provider_id", "attempts", ["provider_id"])
     _add_connection_tables()
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"], unique=True)

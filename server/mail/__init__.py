@@ -1,0 +1,1 @@
+"""What each email says. `server/jobs/mail.py` sends them."""
