@@ -184,6 +184,10 @@ def _payment(error: ShopError, say: Language) -> str | None:
 
 def _order(error: ShopError, say: Language) -> str | None:
     match error:
+        case orders.ManagedThere(reference):
+            return say(
+                "Order {reference} is handled in your own shop. Do this there.", reference=reference
+            )
         case orders.NoOrder():
             return say("There is no such order.")
         case orders.OrderClosed(reference, status):
@@ -262,6 +266,8 @@ def _cause(cause: Cause, say: Language) -> str:
         Cause.SENT_BEFORE: say(
             "This checkout may have been paid already, so it was not charged again. Ask the shop."
         ),
+        Cause.SHOP_UNREACHABLE: say("The shop's order system did not answer."),
+        Cause.NOT_AS_SHOWN: say("The shop could not take the order as it was shown."),
         Cause.WITHDRAWN: say("The order was withdrawn."),
         Cause.APPROVAL_REJECTED: say("The shop did not approve this order."),
         Cause.APPROVAL_CHANGES_REQUESTED: say(

@@ -11,6 +11,7 @@ from store.orders.events import (
     Fulfilled,
     ItemsSwapped,
     LinesDropped,
+    Noted,
     OrderEvent,
     Paid,
     PaidAnotherWay,
@@ -49,7 +50,7 @@ def status_label(status: OrderStatus, say: Language) -> str:
 
 def headline(order: Order, say: Language) -> str:
     match order.status:
-        case OrderStatus.PLACED if order.is_paid:
+        case OrderStatus.PLACED if order.is_paid or order.paid_there:
             return say("Thank you for your order")
         case OrderStatus.PLACED:
             return say("Your payment is being collected")
@@ -95,6 +96,8 @@ def event_title(event: OrderEvent, order: Order, say: Language) -> str:
             return say("Shipped")
         case TrackingCorrected():
             return say("Tracking corrected")
+        case Noted():
+            return say("Message from the shop")
         case Canceled():
             return say("Canceled")
         case LinesDropped():
@@ -155,6 +158,8 @@ def _note(event: OrderEvent, order: Order, say: Language) -> str:
             return paid_another_way_notice(say)
         case Fulfilled() if order.unfulfilled or len(order.fulfilments) > 1:
             return goods(event.lines, order)
+        case Noted():
+            return event.text
         case RefundStarted(by_hand=True):
             return say("The shop pays this back directly.")
         case RefundEnded(kind="refund_failed"):

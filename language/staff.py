@@ -7,9 +7,13 @@ from language.orders import event_title, goods
 from language.returns import return_note, swaps
 from language.say import ENGLISH, sentences
 from store.approvals.model import Ticket, Verdict
+from store.connections.offers import QUOTING
+from store.connections.orders.following import FOLLOW, ORDER_POLL
+from store.connections.orders.opening import SWEEP
+from store.connections.sync import SYNC
 from store.orders import events
 from store.orders.model import Order, OrderStatus, Refund, RefundState
-from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
+from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, OUTSIDE_ORDER, PLATFORM_WEBHOOK
 from store.payments.model import PAYMENT_TO_CHECK, TAKING_PAYMENTS, State
 from store.staff.attention import Trouble
 from store.staff.history import Audited, Happening
@@ -47,6 +51,12 @@ _JOB_TROUBLES = {
     EMAIL: "The confirmation email was not delivered",
     PLATFORM_WEBHOOK: "The shopper's platform has not heard of a change",
     MERCHANT_WEBHOOK: "Your own system has not heard of a change",
+    SYNC: "Prices and stock are not coming from your shop",
+    QUOTING: "Your shop is not pricing baskets or taking orders",
+    ORDER_POLL: "Changes to orders are not coming from your shop",
+    FOLLOW: "An order could not be read from your shop",
+    OUTSIDE_ORDER: "Your shop has not heard of a payment, cancellation or refund",
+    SWEEP: "An unpaid order is still pending in your shop",
     TAKING_PAYMENTS: "The payment provider starts no payments",
 }
 
@@ -82,7 +92,7 @@ def order_warning(order: Order) -> Notice | None:
     if order.is_unpaid:
         text = "The payment could not be captured, so this order is unpaid. Do not ship it."
         return Notice(text, "bad")
-    if not order.is_paid:
+    if not (order.is_paid or order.paid_there):
         return Notice("The payment is not captured yet. Do not ship it until it is.", "warn")
     if order.status is OrderStatus.REFUNDED and order.unfulfilled:
         return Notice("This order is refunded in full. Do not ship it.", "bad")
@@ -144,6 +154,8 @@ def history_entry(happening: Happening, order: Order) -> tuple[str, str]:
             note = f"{goods(lines, order)}. Tracking: {_tracking(tracking)}."
         case events.TrackingCorrected(tracking=tracking):
             note = f"Now {_tracking(tracking)}."
+        case events.Noted(text=text):
+            note = text
         case events.Canceled(reason=reason):
             note = "\n".join(filter(None, (reason, _restocked(what))))
         case events.RefundStarted(reason=reason, by_hand=by_hand):

@@ -22,8 +22,9 @@ from store.connections import repository as synced
 from store.connections.builtin import BuiltIn
 from store.connections.connected import Connected
 from store.connections.interface import Backend
-from store.connections.offers import QUOTING, Offers
-from store.connections.sync import SYNC, CatalogSync
+from store.connections.offers import Offers
+from store.connections.orders.opening import OrderOpening
+from store.connections.sync import CatalogSync
 from store.conversations.service import Conversations
 from store.conversations.tasks import StoredTasks
 from store.db.database import Database
@@ -114,16 +115,18 @@ def open_shop(
         if not (demo_shop or _is_trial(settings, is_local)):
             rates = _with_every_tax_named(rates, db)
         provider = provider or (Sandbox() if demo_shop else _provider(settings, currency))
+        connected = (
+            _connected(settings.connection, db, rates, clock) if settings.connection else None
+        )
     except BaseException:
         db.close()
         raise
 
-    connected = _connected(settings.connection, db, rates, clock) if settings.connection else None
     backend: Backend = connected or BuiltIn(rates, clock)
     checkouts = Checkouts(db, rates, backend, clock)
     outbox = Outbox(subscribers(settings, is_local), clock)
     review = ApprovalReview(settings.approval, clock)
-    settlement = Settlement(db, Ledger(outbox, review, clock), provider)
+    settlement = Settlement(db, Ledger(outbox, review, clock), provider, backend)
     orders = Orders(db, clock, rates, Refunds(db, settlement, outbox), outbox)
     external = ExternalDecider(approval_service) if approval_service.api_url else None
     approvals = Approvals(db, settlement, review, external, Watcher(db), approval_service.timeout)
@@ -139,7 +142,7 @@ def open_shop(
         news = StaffNews(db, clock, tells_of_tests=is_local, tells_of_orders=not connected)
         worker.handlers[STAFF_NEWS] = news.run_job
     if connected:
-        worker.handlers |= {SYNC: connected.sync.run_job, QUOTING: connected.offers.check}
+        worker.handlers |= connected.jobs(orders, settings.public_url)
     return Shop(
         name=settings.name or (demo.NAME if demo_shop else "Shop"),
         currency=currency,
@@ -182,7 +185,8 @@ def _connected(
 ) -> Connected:
     sync = catalog_sync(settings, db, clock)
     offers = Offers(db, sync.remote, clock)
-    return Connected(settings, db, clock, no_rates, sync.remote, offers, sync)
+    opening = OrderOpening(db, clock, sync.remote.writer, offers) if sync.remote.writer else None
+    return Connected(settings, db, clock, no_rates, sync.remote, offers, sync, opening)
 
 
 def _check_synced(settings: ConnectionSettings, db: Database) -> None:

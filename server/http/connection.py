@@ -1,4 +1,4 @@
-"""What a connected shop adds: the way over to its checkout."""
+"""What a connected shop adds: the way over to its checkout, and its webhooks."""
 
 from contextlib import suppress
 
@@ -7,6 +7,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from store.checkout.model import Access
+from store.connections.connected import HINT_PATH
 from store.errors import ShopError
 from store.shop import Shop
 
@@ -26,4 +27,12 @@ def connection_routes(shop: Shop) -> list[Route]:
         # Our own page says what stands in the way.
         return RedirectResponse(f"/checkout/{checkout.token if checkout else '-'}", 303, _PRIVATE)
 
-    return [Route("/checkout/{token}/continue", hand_over)]
+    async def hint(request: Request) -> Response:
+        """WooCommerce tries a new webhook with an unsigned post, which must get a 200 too."""
+        await connected.take_hint(request.headers, await request.body())
+        return Response()
+
+    return [
+        Route("/checkout/{token}/continue", hand_over),
+        Route(HINT_PATH, hint, methods=["POST"]),
+    ]

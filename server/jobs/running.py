@@ -12,7 +12,7 @@ from server.jobs.feed import FEED, FeedRefresh
 from server.jobs.mail import Mailer
 from server.jobs.webhooks import Webhooks
 from server.services import Services
-from store.connections.sync import SYNC
+from store.connections import connected
 from store.db.mail import MAIL
 from store.errors import SetupError
 from store.housekeeping import HOUSEKEEPING
@@ -43,7 +43,7 @@ def add_job_handlers(services: Services) -> None:
 async def running_jobs(services: Services) -> AsyncIterator[None]:
     shop = services.shop
 
-    await shop.worker.start_recurring(HOUSEKEEPING, STAFF_NEWS, FEED, SYNC)
+    await shop.worker.start_recurring(HOUSEKEEPING, STAFF_NEWS, FEED, *connected.RECURRING)
     # The server drains requests before it gets to shutdown, and a wait could last ten minutes.
     _on_exit_signal(shop.approvals.watcher.stop)
     stopping = asyncio.Event()

@@ -46,6 +46,8 @@ class Cause(StrEnum):
     SOLD_OUT = "sold_out"  # While the payment was waiting.
     DISCOUNT_USED_UP = "discount_used_up"
     SENT_BEFORE = "sent_before"  # The provider knows a payment for it that the shop does not.
+    SHOP_UNREACHABLE = "shop_unreachable"  # A connected shop.
+    NOT_AS_SHOWN = "not_as_shown"  # A connected shop's order differs from the quote.
     WITHDRAWN = "withdrawn"
     APPROVAL_REJECTED = "approval_rejected"
     APPROVAL_CHANGES_REQUESTED = "approval_changes_requested"

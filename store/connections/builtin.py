@@ -9,6 +9,7 @@ from store.basket import Basket
 from store.catalog.model import Variant
 from store.checkout import readiness
 from store.checkout.pricer import Priced
+from store.payments.model import Attempt
 from store.pricing import repository as discount_uses
 from store.pricing.service import price
 from store.settings.rates import Rates
@@ -32,3 +33,12 @@ class BuiltIn:
         self, connection: Connection, basket: Basket, variants: Mapping[str, Variant]
     ) -> set[str]:
         return {discount.key for discount in self.rates.discounts if discount.code}
+
+    async def open_order(self, attempt: Attempt) -> None:
+        """The ledger holds the stock and places the order, in its own transactions."""
+
+    async def obstacle(self, attempt: Attempt) -> None:
+        return
+
+    async def release(self, attempt: Attempt) -> None:
+        return

@@ -1,7 +1,9 @@
 """A shop that the merchant already runs, which owns the catalog, the prices and the orders."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -17,23 +19,34 @@ from store.checkout.errors import (
     ShippingOptionGone,
     ShopUnreachable,
 )
-from store.checkout.model import Checkout, PayThere
+from store.checkout.model import Cause, Checkout, PayThere
 from store.checkout.pricer import Priced
 from store.connections import repository
 from store.connections.errors import ShopFailed
-from store.connections.interface import Remote
+from store.connections.interface import Hints, Remote
 from store.connections.model import Offer
-from store.connections.offers import Offers, Question, items_of
-from store.connections.sync import CatalogSync
+from store.connections.offers import QUOTING, Offers, Question, items_of
+from store.connections.orders.following import FOLLOW, ORDER_POLL, Following
+from store.connections.orders.model import hand_over_reference
+from store.connections.orders.opening import SWEEP, OrderOpening
+from store.connections.orders.writing import Writing
+from store.connections.sync import SYNC, CatalogSync
+from store.db import jobs
 from store.db.database import Database
+from store.db.jobs import Handler, Job
 from store.errors import ShopError
-from store.ids import digest
+from store.orders.service import Orders
+from store.orders.subscribers import OUTSIDE_ORDER
+from store.payments.model import Attempt
 from store.pricing.model import Quote
 from store.pricing.service import price
 from store.settings.model import ConnectionSettings
 from store.settings.rates import Rates
 
 HAND_OVER_SECONDS = 7 * 86400  # How long we look out for the order.
+HINTS, HINT_PATH = "catalog_webhooks", "/connection/webhook"
+HINT_SECONDS = 2  # So that a burst of changes costs one poll.
+RECURRING = (SYNC, ORDER_POLL, HINTS)
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,22 @@ class Connected:
     remote: Remote
     offers: Offers
     sync: CatalogSync
+    opening: OrderOpening | None  # None for a kind that takes no orders from us.
+
+    def jobs(self, orders: Orders, public_url: str | None) -> dict[str, Handler]:
+        following = Following(self.db, self.remote, orders.refunds)
+        handlers: dict[str, Handler] = {
+            SYNC: self.sync.run_job,
+            QUOTING: self.offers.check,
+            ORDER_POLL: following.poll,
+            FOLLOW: following.follow,
+        }
+        if self.opening:
+            writing = Writing(self.db, self.opening.writer, orders, following)
+            handlers |= {SWEEP: self.opening.sweep, OUTSIDE_ORDER: writing.tell}
+        if public_url and self.remote.hints:
+            handlers[HINTS] = partial(_subscribe, self.remote.hints, public_url + HINT_PATH)
+        return handlers
 
     @property
     def pays_there(self) -> bool:
@@ -76,9 +105,26 @@ class Connected:
         refused = offer.quote.warnings if offer and offer.quote else ()
         return {code.casefold() for code in basket.codes} - {r.typed.casefold() for r in refused}
 
+    async def open_order(self, attempt: Attempt) -> str | None:
+        if attempt.is_test and not self.settings.test_orders:
+            return None
+        assert self.opening is not None  # The settings allow no payment here without one.
+        return await self.opening.open_order(attempt)
+
+    async def obstacle(self, attempt: Attempt) -> Cause | None:
+        return await self.opening.obstacle(attempt) if self.opening and attempt.outside_id else None
+
+    async def release(self, attempt: Attempt) -> None:
+        if self.opening and attempt.outside_id:
+            await self.opening.release(attempt)
+
+    async def take_hint(self, headers: Mapping[str, str], body: bytes) -> None:
+        if self.remote.hints and self.remote.hints.is_signed(headers, body):
+            await self.db.write(jobs.hurry, SYNC, SYNC, self.clock() + HINT_SECONDS)
+
     async def hand_over(self, checkout: Checkout) -> str:
         """A link to the shop's own checkout, with a new cart that holds this basket."""
-        basket, reference = checkout.basket, digest("hand_over", checkout.id)
+        basket, reference = checkout.basket, hand_over_reference(checkout.id)
         variants = await self.db.read(variants_by_id, basket.quantities, self.clock())
         if gone := [line for line in basket.lines if line.variant_id not in variants]:
             raise NoLongerSold(gone[0].title)
@@ -99,6 +145,12 @@ class Connected:
 
     async def aclose(self) -> None:
         await self.remote.aclose()
+
+
+async def _subscribe(hints: Hints, url: str, job: Job) -> float:
+    with suppress(ShopFailed):  # Polls work without, as with a key that may only read.
+        await hints.subscribe(url)
+    return 86400
 
 
 def _objections(basket: Basket, offer: Offer) -> Iterator[ShopError]:

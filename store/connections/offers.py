@@ -52,6 +52,10 @@ class Question:
         return cls(asked, tuple(goods))
 
     @property
+    def goods_alone(self) -> "Question":
+        return replace(self, basket=Basket(lines=self.basket.lines))
+
+    @property
     def key(self) -> str:
         return digest(self.basket, self.variants)
 
@@ -86,6 +90,9 @@ class Offers:
             jobs.remove(connection, QUOTING, QUOTING)
 
         await self._db.write(write)
+
+    async def forget(self, question: Question) -> None:
+        await self._db.write(repository.save_offer, question.key, Offer(), 0)
 
     async def failed(self, question: Question, error: ShopFailed) -> None:
         self._paused_until = until = self._clock() + PAUSE_SECONDS

@@ -3,10 +3,12 @@
 from collections.abc import Collection
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, delete, select, text
+from sqlalchemy import Connection, bindparam, delete, exists, select, text, update
 
+from store.checkout.tables import checkouts
 from store.connections.model import Listing, Offer, Profile, SyncState
 from store.connections.tables import connected_shop, hand_overs, listings, offers
+from store.orders.tables import orders
 
 _STATE, _LISTING, _OFFER = TypeAdapter(SyncState), TypeAdapter(Listing), TypeAdapter(Offer)
 
@@ -82,6 +84,30 @@ def save_hand_over(
 ) -> None:
     row = {"reference": reference, "checkout_id": checkout_id, "expires_at": expires_at}
     connection.execute(_SAVE_HAND_OVER, row)
+
+
+def handed_over(connection: Connection, reference: str) -> str | None:
+    """The checkout's id, if it is still kept."""
+    kept = select(checkouts.c.id).join(hand_overs, hand_overs.c.checkout_id == checkouts.c.id)
+    checkout_id: str | None = connection.scalar(kept.where(hand_overs.c.reference == reference))
+    return checkout_id
+
+
+def remove_hand_over(connection: Connection, reference: str) -> None:
+    connection.execute(delete(hand_overs).where(hand_overs.c.reference == reference))
+
+
+def orders_to_follow(connection: Connection) -> tuple[float, bool]:
+    """Where a poll would start, and whether any order there could be one of ours."""
+    # Read before the question is asked, so that an order made in between is not passed over.
+    row = connection.execute(select(connected_shop.c.document, connected_shop.c.orders_since)).one()
+    has_any = exists(hand_overs.select()) | exists().where(orders.c.outside_id > "")
+    now = _STATE.validate_json(row.document).changed_since or 0
+    return (row.orders_since or now, True) if connection.scalar(select(has_any)) else (now, False)
+
+
+def set_orders_since(connection: Connection, since: float) -> None:
+    connection.execute(update(connected_shop).values(orders_since=since))
 
 
 def forget_expired(connection: Connection, now: float) -> None:

@@ -9,6 +9,7 @@ connected_shop = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("document", Text, nullable=False),
+    Column("orders_since", Double),  # Where the next poll of orders starts, by the shop's clock.
 )
 
 # The catalog is rebuilt from these, so that one changed title needs no full download.

@@ -97,6 +97,12 @@ def reschedule(connection: Connection, kind: str, key: str, due_at: float) -> No
     connection.execute(_CHANGE, {"of_kind": kind, "of_key": key, "due_at": due_at, "lease": None})
 
 
+def hurry(connection: Connection, kind: str, key: str, due_at: float) -> None:
+    """Bring a job forward, unless it is running."""
+    idle = _CHANGE.where(jobs.c.lease.is_(None), jobs.c.due_at > bindparam("sooner"))
+    connection.execute(idle, {"of_kind": kind, "of_key": key, "due_at": due_at, "sooner": due_at})
+
+
 def revive(connection: Connection, kind: str, key: str, now: float) -> bool:
     """Try a failing or dead job again now. Returns whether there was one."""
     idle = _CHANGE.where(jobs.c.failures > 0, jobs.c.lease.is_(None))

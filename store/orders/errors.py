@@ -28,6 +28,13 @@ class OrderChanged(Conflict):
 
 
 @dataclass
+class ManagedThere(Conflict):
+    """It lives in the connected shop, where staff do this."""
+
+    reference: str
+
+
+@dataclass
 class NotPaid(Conflict):
     has_failed: bool  # Otherwise the capture is still being tried.
 

@@ -75,6 +75,16 @@ class TrackingCorrected:
 
 
 @dataclass(frozen=True, slots=True)
+class Noted:
+    """Staff of a connected shop wrote to the buyer."""
+
+    at: float
+    id: str
+    text: str
+    kind: Literal["note_added"] = "note_added"
+
+
+@dataclass(frozen=True, slots=True)
 class Canceled:
     at: float
     reason: str = ""  # A note among staff.
@@ -188,6 +198,7 @@ OrderEvent = Annotated[
     | DetailsCorrected
     | Fulfilled
     | TrackingCorrected
+    | Noted
     | Canceled
     | LinesDropped
     | ItemsSwapped

@@ -15,6 +15,7 @@ from store.orders.events import (
     Fulfilled,
     ItemsSwapped,
     LinesDropped,
+    Noted,
     OrderEvent,
     Paid,
     PaidAnotherWay,
@@ -84,6 +85,8 @@ class Order:
     events: tuple[OrderEvent, ...]  # In time order, beginning with Placed.
     note: str = ""  # From the buyer.
     outside_id: str | None = None  # Its id in the merchant's own shop.
+    outside_number: str = ""  # As that shop's emails name it.
+    paid_there: bool = False  # At that shop's checkout, so there is no attempt and no address.
     subscriber: str | None = None  # The platform that hears of its events.
 
     @property
@@ -159,8 +162,13 @@ class Order:
         ]
 
     @property
+    def notes(self) -> list[Noted]:
+        return self._events(Noted)
+
+    @property
     def unfulfilled(self) -> Quantities:
-        return self._without(e.lines for e in (*self.fulfilments, *self._events(LinesDropped)))
+        gone: list[Fulfilled | LinesDropped] = [*self.fulfilments, *self._events(LinesDropped)]
+        return self._without(event.lines for event in gone)
 
     @property
     def kept(self) -> Quantities:

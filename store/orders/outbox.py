@@ -62,11 +62,15 @@ class Outbox:
             recipient=purchase.recipient,
             delivery=purchase.delivery,
             events=(Placed(self.clock()),),
+            outside_id=attempt.outside_id,
             subscriber=attempt.subscriber,
         )
+        self.add(connection, order)
+        return order.keys
+
+    def add(self, connection: Connection, order: Order) -> None:
         repository.add(connection, order)
         self._announce(connection, order, 0)
-        return order.keys
 
     def record_capture(self, connection: Connection, order_id: str, is_paid: bool) -> None:
         order = repository.get(connection, "id", order_id, lock=True)

@@ -59,6 +59,10 @@ def find(
     return [parse(document) for document in connection.scalars(documents)]
 
 
+def with_outside_id(connection: Connection, outside_id: str) -> list[str]:
+    return list(connection.scalars(select(orders.c.id).where(orders.c.outside_id == outside_id)))
+
+
 def oldest_test_order(connection: Connection) -> Order | None:
     """Locked."""
     oldest = select(orders.c.id).where(orders.c.is_test).order_by(orders.c.created_at).limit(1)

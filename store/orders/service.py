@@ -19,6 +19,7 @@ from store.orders.errors import (
     BadTrackingLink,
     EmptyParcel,
     LineOutOfRange,
+    ManagedThere,
     NoOrder,
     NotPaid,
     OrderChanged,
@@ -106,7 +107,7 @@ class Orders:
         tracking = _tracking(carrier, number, url)
 
         def write(connection: Connection) -> Order:
-            order = _lock(connection, reference, seen)
+            order = _lock_own(connection, reference, seen)
             name = parcel_id(order, request_key)
             for event in order.events:
                 if isinstance(event, Fulfilled) and event.id == name:
@@ -139,7 +140,7 @@ class Orders:
         tracking = _tracking(carrier, number, url)
 
         def write(connection: Connection) -> Order:
-            order = _lock(connection, reference, seen)
+            order = _lock_own(connection, reference, seen)
             parcel = next((parcel for parcel in order.fulfilments if parcel.id == parcel_id), None)
             if parcel is None:
                 raise OrderChanged(order.reference)
@@ -156,7 +157,7 @@ class Orders:
         """Change the buyer, the recipient or the address. None of them follows another."""
 
         def write(connection: Connection) -> Order:
-            before = _lock(connection, reference, seen)
+            before = _lock_own(connection, reference, seen)
             order = corrected(before, details, self.rates)
             now = details_of(order)
             was = {name: text for name, text in details_of(before).items() if text != now[name]}
@@ -178,7 +179,7 @@ class Orders:
         how = one_line("note", how)
 
         def write(connection: Connection) -> Order:
-            order = _lock(connection, reference, seen)
+            order = _lock_own(connection, reference, seen)
             if order.status is not OrderStatus.UNPAID:
                 raise OrderClosed(order.reference, order.status)
             paid = PaidAnotherWay(self.clock(), how)
@@ -194,6 +195,8 @@ class Orders:
 
         def write(connection: Connection) -> Order:
             order, now = _lock(connection, reference, seen), self.clock()
+            if order.paid_there:
+                raise ManagedThere(order.reference)
             if not order.can_cancel:
                 raise OrderClosed(order.reference, order.status)
             events: list[OrderEvent] = [Canceled(now, reason, _undo_sale(connection, order))]
@@ -229,6 +232,8 @@ class Orders:
             if any(refund.id == name for refund in order.refunds):
                 return order
             _require_as_seen(order, seen)
+            if order.paid_there:
+                raise ManagedThere(order.reference)
             goods = _within(lines, order.unrefunded) if lines else {}
             by_hand = is_paid_back or order.is_paid_another_way
             started = RefundStarted(self.clock(), name, amount, goods, reason, by_hand)
@@ -297,6 +302,14 @@ def _lock(connection: Connection, reference: str, seen: str | None) -> Order:
     return order
 
 
+def _lock_own(connection: Connection, reference: str, seen: str | None) -> Order:
+    """For what a connected shop would never hear of."""
+    order = _lock(connection, reference, seen)
+    if order.outside_id:
+        raise ManagedThere(order.reference)
+    return order
+
+
 def _require_as_seen(order: Order, seen: str | None) -> None:
     if seen not in (None, order.fingerprint):
         raise OrderChanged(order.reference)
@@ -316,7 +329,9 @@ def _within(lines: Quantities, left: Quantities) -> Quantities:
     return dict(lines)
 
 
-def _undo_sale(connection: Connection, order: Order) -> Restocked:
+def _undo_sale(connection: Connection, order: Order) -> Restocked | None:
+    if order.outside_id:
+        return None  # The connected shop restocks, and its figure follows.
     reserved = attempts.get(connection, order.attempt_id).reserved
     restocked = stock.restock(connection, reserved, order.created_at)
     discount_uses.give_back(connection, order.quote)

@@ -3,13 +3,21 @@
 from collections.abc import Callable, Mapping
 
 from store.orders import events
-from store.orders.events import DetailsCorrected, OrderEvent, Paid, PaidAnotherWay
+from store.orders.events import (
+    Canceled,
+    DetailsCorrected,
+    OrderEvent,
+    Paid,
+    PaidAnotherWay,
+    PaymentFailed,
+)
 from store.orders.model import Order, OrderStatus
 from store.settings.model import StoreSettings
 
 EMAIL = "confirmation_email"  # Every email about an event. The name is stored.
 PLATFORM_WEBHOOK = "platform_webhook"
 MERCHANT_WEBHOOK = "merchant_webhook"
+OUTSIDE_ORDER = "outside_order"
 
 # What the buyer is emailed of, after the confirmation. The words are in `server/mail/orders.py`.
 _BUYERS_NEWS = (
@@ -27,6 +35,8 @@ Subscribers = Mapping[str, Callable[[Order, OrderEvent], bool]]
 def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
     def email(order: Order, event: OrderEvent) -> bool:
         is_news = isinstance(event, _BUYERS_NEWS) or _needs_confirming(order, event)
+        if order.outside_id:
+            return False  # The connected shop sends its own.
         # Anyone can place a test order in any name, so a public shop mails none of them.
         return is_news and (is_local or not order.is_test)
 
@@ -37,7 +47,18 @@ def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
     def merchant(order: Order, event: OrderEvent) -> bool:
         return bool(settings.order_webhook) and not (order.is_test or isinstance(event, Paid))
 
-    return {EMAIL: email, PLATFORM_WEBHOOK: platform, MERCHANT_WEBHOOK: merchant}
+    def outside(order: Order, event: OrderEvent) -> bool:
+        is_news = (
+            isinstance(event, Paid | PaymentFailed | Canceled) or event.kind == "refund_completed"
+        )
+        return is_news and order.outside_id is not None and not order.paid_there
+
+    return {
+        EMAIL: email,
+        PLATFORM_WEBHOOK: platform,
+        MERCHANT_WEBHOOK: merchant,
+        OUTSIDE_ORDER: outside,
+    }
 
 
 def confirms(event: OrderEvent) -> bool:

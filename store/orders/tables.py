@@ -19,7 +19,7 @@ orders = Table(
     Column("created_at", Double, nullable=False, index=True),
     Column("buyer", Text, nullable=False),  # Name and email in lower case, for staff to search.
     Column("document", Text, nullable=False),
-    Column("outside_id", Text, unique=True, index=True),
+    Column("outside_id", Text, index=True),  # A restored shop may give one out twice.
     # Searches and sales figures read this alone, and never the large documents.
     Index(
         "orders_for_staff",

@@ -67,6 +67,13 @@ class Ledger:
         jobs.add(connection, SETTLE, attempt.id, self.clock() + TAKEOVER_SECONDS)
         self._audit(connection, attempt, "payment_started")
 
+    def opened(self, connection: Connection, attempt: Attempt, outside_id: str) -> Attempt:
+        _, attempt = lock(connection, attempt)
+        if attempt.state is State.AUTHORIZING:
+            attempt = replace(attempt, outside_id=outside_id)
+            attempts.save(connection, attempt)
+        return attempt
+
     def prepared(self, connection: Connection, attempt: Attempt, provider_id: str) -> Attempt:
         """Remember where to find the payment, since its credential is never stored."""
         _, attempt = lock(connection, attempt)

@@ -49,6 +49,7 @@ class Attempt:
     cancels_checkout: bool = False
     holds_through_challenge: bool = True
     is_holding: bool = True  # Its stock and its discount uses.
+    outside_id: str | None = None  # Its unpaid order in a connected shop.
 
     @property
     def reference(self) -> str:

@@ -14,6 +14,7 @@ from store.payments.ledger import Ledger
 from store.payments.model import RECHECK_SECONDS, TAKING_PAYMENTS, UNDECIDED, Attempt, State
 from store.payments.provider import Funds, Outcome, OutcomeUnknown, Provider
 from store.payments.sandbox import Sandbox
+from store.payments.seller import Seller
 
 CHALLENGE_SECONDS = 15 * 60
 
@@ -25,20 +26,26 @@ class Settlement:
     db: Database
     ledger: Ledger
     provider: Provider
+    seller: Seller
 
     async def charge(self, attempt: Attempt, credential: str) -> Attempt:
         """Authorize a new attempt, then take it as far as it will go."""
         quote = attempt.purchase.quote
+        try:
+            if outside_id := await self.seller.open_order(attempt):
+                attempt = await self.db.write(self.ledger.opened, attempt, outside_id)
+                if attempt.state is not State.AUTHORIZING:
+                    return attempt
+        except NotCharged as error:
+            return await self._refused(attempt, error)
         if not quote.total:
-            return await self.try_to_advance(await self.db.write(self.ledger.authorized, attempt))
+            return await self._finish(attempt, Outcome(Funds.AUTHORIZED))
         try:
             provider_id = await self.provider.prepare(
                 quote.total, quote.currency, attempt.reference, attempt.key("prepare")
             )
         except NotCharged as error:
-            if error.cause is Cause.SENT_BEFORE:
-                return await self.db.write(self.ledger.sent_before, attempt)
-            return await self._close(attempt, error)
+            return await self._refused(attempt, error)
         except OutcomeUnknown as error:
             cause = f"Shoppers cannot pay. {error}. Check payment.secret_key and the network."
             await self.db.write(jobs.report, TAKING_PAYMENTS, TAKING_PAYMENTS, cause)
@@ -55,13 +62,12 @@ class Settlement:
             return await self.db.write(self.ledger.undecided, attempt, State.UNKNOWN)
         if outcome.funds is Funds.UNPAID:
             return await self._close(attempt, NotCharged(outcome.cause))
-        attempt = await self._record(attempt, outcome)
-        return attempt if attempt.state in UNDECIDED else await self.try_to_advance(attempt)
+        return await self._finish(attempt, outcome)
 
-    async def try_to_advance(self, attempt: Attempt) -> Attempt:
+    async def try_to_advance(self, attempt: Attempt, *, is_checked: bool = False) -> Attempt:
         """For a request: if the provider fails, the attempt's job carries on."""
         with suppress(OutcomeUnknown, GiveUp):
-            return await self._advance(attempt)
+            return await self._advance(attempt, is_checked=is_checked)
         return await self.db.read(attempts.get, attempt.id)
 
     async def run_job(self, job: Job) -> float | None:
@@ -78,14 +84,28 @@ class Settlement:
             return Sandbox()  # Left over from a trial, so there is no money to account for.
         raise GiveUp(f"It was paid with live {attempt.provider} keys, which are not set up now.")
 
-    async def _advance(self, attempt: Attempt, failures: int = 0) -> Attempt:
+    async def _refused(self, attempt: Attempt, error: NotCharged) -> Attempt:
+        if error.cause is Cause.SENT_BEFORE:
+            return await self.db.write(self.ledger.sent_before, attempt)
+        return await self._close(attempt, error)
+
+    async def _finish(self, attempt: Attempt, outcome: Outcome) -> Attempt:
+        attempt = await self._record(attempt, outcome)
+        if attempt.state in UNDECIDED:
+            return attempt
+        return await self.try_to_advance(attempt, is_checked=True)
+
+    async def _advance(
+        self, attempt: Attempt, failures: int = 0, *, is_checked: bool = False
+    ) -> Attempt:
+        """`is_checked` says that the seller was asked about obstacles a moment ago."""
         if attempt.state in UNDECIDED:
             outcome = Outcome(Funds.UNPAID)
             if attempt.provider_id:
                 outcome = await self.provider_of(attempt).look_up(attempt.provider_id)
-            attempt = await self._record(attempt, outcome)
+            attempt, is_checked = await self._record(attempt, outcome), True
         if attempt.state is State.ORDERED:
-            return await self._capture(attempt, failures)
+            return await self._capture(attempt, failures, is_checked)
         if attempt.state is State.VOIDING:
             return await self._void(attempt, failures)
         return attempt
@@ -96,6 +116,8 @@ class Settlement:
             case Funds.CAPTURED:
                 return await self.db.write(self.ledger.found_captured, attempt)
             case Funds.AUTHORIZED:
+                if cause := await self.seller.obstacle(attempt):
+                    return await self.db.write(self.ledger.abandon, attempt, NotCharged(cause))
                 return await self.db.write(self.ledger.authorized, attempt)
             case Funds.PROCESSING:
                 return await self.db.write(self.ledger.undecided, attempt, State.UNKNOWN)
@@ -105,9 +127,16 @@ class Settlement:
                 # Unpaid now is not unpaid for good: a delayed authorization could still land.
                 return await self.db.write(self.ledger.abandon, attempt, NotCharged(outcome.cause))
 
-    async def _capture(self, attempt: Attempt, failures: int) -> Attempt:
-        funds = Funds.CAPTURED
-        if attempt.provider_id:
+    async def _capture(self, attempt: Attempt, failures: int, is_checked: bool) -> Attempt:
+        obstacle = None if is_checked else await self.seller.obstacle(attempt)
+        if obstacle is Cause.SHOP_UNREACHABLE:
+            raise OutcomeUnknown("Your shop has not said whether the goods are still there.")
+        funds = Funds.CANCELED if obstacle else Funds.CAPTURED
+        if attempt.provider_id and obstacle:
+            # If an earlier capture went through unheard, this says so, and the order stands.
+            key = attempt.key("void", failures)
+            funds = (await self.provider_of(attempt).void(attempt.provider_id, key)).funds
+        elif attempt.provider_id:
             key = attempt.key("capture", failures)
             funds = (await self.provider_of(attempt).capture(attempt.provider_id, key)).funds
         if funds not in (Funds.CAPTURED, Funds.CANCELED, Funds.UNPAID):
@@ -128,4 +157,7 @@ class Settlement:
 
     async def _close(self, attempt: Attempt, declined: NotCharged | None) -> Attempt:
         _ended.add(1, {"state": State.CLOSED.value})
-        return await self.db.write(self.ledger.closed, attempt, declined)
+        attempt = await self.db.write(self.ledger.closed, attempt, declined)
+        if attempt.state is State.CLOSED:
+            await self.seller.release(attempt)
+        return attempt

@@ -160,13 +160,8 @@ class ConnectionSettings(Section):
     url: Annotated[str, AfterValidator(shop_address)]
     key: SecretStr | None = None
     secret: SecretStr | None = None
-    pay: Literal["there"] = "there"
-
-    @model_validator(mode="after")
-    def _has_keys(self) -> Self:
-        if not (self.key and self.secret):
-            raise ValueError("WooCommerce needs a key and a secret. Run `shopkeeper connect URL`.")
-        return self
+    pay: Literal["there", "here"] = "there"
+    test_orders: bool = False  # Send orders that were paid with test keys too.
 
 
 class StoreSettings(PackageSettings):

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from store.approvals.model import Verdict
 from store.approvals.review import WATCH
 from store.approvals.tables import tickets
+from store.connections.orders.following import FOLLOW
 from store.db import audit, jobs
 from store.db.jobs import Job
 from store.db.mail import MAIL, mail_in
@@ -16,7 +17,7 @@ from store.money import Money
 from store.orders import repository as book
 from store.orders.model import OrderStatus, Refund, RefundState
 from store.orders.refunds import REFUND, job_name
-from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
+from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, OUTSIDE_ORDER, PLATFORM_WEBHOOK
 from store.orders.tables import orders
 from store.payments import repository as attempts
 from store.payments.model import PAYMENT_TO_CHECK, SETTLE, TAKING_PAYMENTS, Attempt, State
@@ -26,7 +27,7 @@ LONG_UNKNOWN_SECONDS = 600
 MOST = 50
 
 _MESSAGES = (MAIL, EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK)
-_MONEY = (TAKING_PAYMENTS, PAYMENT_TO_CHECK, SETTLE, REFUND)
+_MONEY = (OUTSIDE_ORDER, TAKING_PAYMENTS, PAYMENT_TO_CHECK, SETTLE, REFUND)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +60,9 @@ class Trouble:
 
     @property
     def can_be_dismissed(self) -> bool:
-        return self._is_only_news or (self.kind in _MESSAGES and self.due_at is None)
+        return self._is_only_news or (
+            self.kind in (*_MESSAGES, OUTSIDE_ORDER) and self.due_at is None
+        )
 
     @property
     def _is_only_news(self) -> bool:
@@ -123,7 +126,7 @@ def _trouble(connection: Connection, job: Job) -> Trouble:
         about = mail_in(job).about
         is_ordered = connection.scalar(select(exists().where(orders.c.reference == about)))
         return replace(trouble, about=about, is_ordered=bool(is_ordered))
-    if job.kind in _MESSAGES:
+    if job.kind in (*_MESSAGES, OUTSIDE_ORDER, FOLLOW):
         # The key of an email or webhook begins with its order's id.
         return replace(trouble, about=reference(job.key.partition(".")[0]), is_ordered=True)
     if job.kind == PAYMENT_TO_CHECK:

@@ -56,6 +56,8 @@ def _messages(order: Order, say: Language) -> Iterator[UcpMessage]:
         yield {"type": "warning", "code": "payment_failed", "content": unpaid_notice(say)}
     if order.is_paid_another_way:
         yield {"type": "info", "code": "paid_another_way", "content": paid_another_way_notice(say)}
+    for note in order.notes:
+        yield {"type": "info", "code": "shop_note", "content": note.text}
     if order.is_test:
         yield {"type": "info", "code": "test_order", "content": trial_notice(say)}
 

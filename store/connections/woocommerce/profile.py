@@ -13,7 +13,7 @@ OLDEST_VERSION = (10, 3)  # The first that lists variations across products.
 
 
 async def read_profile(client: Client) -> Profile:
-    status = await client.get(f"{REST}system_status", _fields="environment.version")
+    status = await client.get(f"{REST}system_status", _fields="environment.version,settings")
     version = status["environment"]["version"]
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_VERSION:
         oldest = ".".join(map(str, OLDEST_VERSION))
@@ -32,6 +32,7 @@ async def read_profile(client: Client) -> Profile:
     details = {
         "shows_prices_as_entered": not is_taxed
         or shows_tax == (settings["prices_include_tax"] == "yes"),
+        "has_fulfillments": "fulfillments" in status["settings"]["enabled_features"],
         "checkout_page": settings["checkout_page_id"],
         "sells_only_to": sells_to == "specific" and list(settings["specific_allowed_countries"]),
         "never_sells_to": list(

@@ -5,10 +5,14 @@ from urllib.parse import urlencode
 
 from store.basket import Basket
 from store.connections.model import CatalogPage, Item, Listing, Offer, Profile
-from store.connections.woocommerce import cart
+from store.connections.orders.model import OrderChanges, OutsideOrder
+from store.connections.woocommerce import cart, orders
 from store.connections.woocommerce.catalog import CatalogReader
-from store.connections.woocommerce.client import Client, understood
+from store.connections.woocommerce.client import REST, Client, understood
 from store.connections.woocommerce.profile import read_profile
+from store.connections.woocommerce.webhooks import Webhooks
+from store.connections.woocommerce.writer import Writer
+from store.errors import SetupError
 from store.settings.model import ConnectionSettings
 
 
@@ -17,9 +21,17 @@ class WooCommerce:
 
     def __init__(self, settings: ConnectionSettings) -> None:
         key, secret = (v.get_secret_value() if v else "" for v in (settings.key, settings.secret))
+        if not (key and secret):
+            raise SetupError(
+                f"WooCommerce's keys are missing. Run `shopkeeper connect {settings.url}`."
+            )
         self._client = Client(settings.url, key, secret)
+        self._needs_to_write = settings.pay == "here"
+        self.writer, self.hints = Writer(self._client), Webhooks(self._client, secret)
 
     async def profile(self) -> Profile:
+        if self._needs_to_write:
+            await self._client.call("POST", f"{REST}orders/batch", {})  # It changes nothing.
         with understood():
             return await read_profile(self._client)
 
@@ -54,6 +66,18 @@ class WooCommerce:
             "utm_content": reference,
         }
         return f"{self._client.url}/?{urlencode(query)}"
+
+    async def changed_orders(self, since: float) -> OrderChanges:
+        with understood():
+            return await orders.changed_orders(self._client, since)
+
+    async def order(self, profile: Profile, order_id: str) -> OutsideOrder | None:
+        with understood():
+            return await orders.read_order(self._client, profile, order_id)
+
+    def admin_url(self, order_id: str) -> str:
+        # With order tables, WooCommerce redirects this to their own page.
+        return f"{self._client.url}/wp-admin/post.php?post={order_id}&action=edit"
 
     async def aclose(self) -> None:
         await self._client.aclose()

@@ -56,7 +56,7 @@ def upgrade() -> None:
     op.create_index("attempts_by_provider_id", "attempts", ["provider_id"])
     _add_connection_tables()
     op.add_column("orders", Column("outside_id", Text))
-    op.create_index("orders_by_outside_id", "orders", ["outside_id"], unique=True)
+    op.create_index("orders_by_outside_id", "orders", ["outside_id"])
     op.add_column("stock", Column("ceiling", Integer))
     op.execute("UPDATE stock SET on_hand = 0 WHERE on_hand < 0")
     # Above the file's figure there was a count by staff, and its size was not kept.
@@ -78,6 +78,7 @@ def _add_connection_tables() -> None:
         "connected_shop",
         Column("id", Integer, primary_key=True, autoincrement=False),
         Column("document", Text, nullable=False),
+        Column("orders_since", Double),
     )
     op.create_table(
         "listings", Column("id", Text, primary_key=True), Column("document", Text, nullable=False)
