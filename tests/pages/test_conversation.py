@@ -24,19 +24,24 @@ async def comes_back(page):
     await page.evaluate("dispatchEvent(new Event('focus'))")
 
 
-async def loses_replies(page, url, count):
-    """The shop acts on the next forms, but the browser never hears."""
-    lost = []
+class BadNetwork:
+    """While it is down, the shop acts on each form but the browser never hears."""
 
-    async def lose(route):
+    is_down, lost = True, 0
+
+    async def carry(self, route):
         answer = await route.fetch()
-        if len(lost) < count and "do=show" not in route.request.post_data:
-            lost.append(answer)
-            return await route.abort()
-        return await route.fulfill(response=answer)
+        self.lost += self.is_down
+        await (route.abort() if self.is_down else route.fulfill(response=answer))
 
-    await page.route(url, lose)
-    return lost
+    async def recovers(self, page, after_losing):
+        """Each "online" event cuts the page's pause short."""
+        timer = await page.evaluate("setInterval(() => dispatchEvent(new Event('online')), 20)")
+        while self.lost < after_losing:
+            await page.wait_for_event("requestfailed")
+        await page.evaluate("timer => clearInterval(timer)", timer)
+        self.is_down = False
+        await page.evaluate("dispatchEvent(new Event('online'))")
 
 
 async def test_every_tab_shows_one_conversation_and_follows_starting_over(open_a_shop, page):
@@ -74,22 +79,24 @@ async def test_every_tab_shows_one_conversation_and_follows_starting_over(open_a
 async def test_a_lost_reply_adds_once_and_an_order_paid_offline_is_shown(open_a_shop, page):
     store = await open_a_shop(listening=True)
     await ready_to_pay(page, store)
-    lost = await loses_replies(page, f"{store.url}/chat", 1)
-    for _ in range(2):
+    network = BadNetwork()
+    await page.route(f"{store.url}/chat", network.carry)
+    for _ in range(3):
         await button(page, "Add Iron Teapot").click()
-    await expect(page.locator("#count")).to_have_text("2")
-    assert len(lost) == 1
+    await expect(button(page, "Add Iron Teapot")).to_have_attribute("aria-busy", "true")
+    await network.recovers(page, after_losing=1)
+    await expect(button(page, "Pay $37.44")).to_be_visible()
 
-    # More tries than any pause would allow in a test: each "online" cuts one short.
-    lost = await loses_replies(page, f"{store.url}/chat", 8)
+    await page.unroute_all(behavior="wait")
+    await page.route(f"{store.url}/chat", (network := BadNetwork()).carry)
     await button(page, "Pay $37.44").click()
     await expect(page.locator("#toast")).to_contain_text("Reconnecting")
-    await expect(button(page, "Pay $37.44")).to_have_attribute("aria-busy", "true")
-    await page.evaluate("setInterval(() => dispatchEvent(new Event('online')), 50)")
+    await network.recovers(page, after_losing=8)
 
     await expect(page.locator("#receipt")).to_contain_text("is confirmed")
     [order] = await store.orders()
-    assert (len(lost), order.quote.quantities) == (8, {"oat": 1, "pot": 1})
+    assert order.quote.quantities == {"oat": 1, "pot": 1}
+    await page.unroute_all(behavior="wait")
 
 
 async def test_old_cards_have_todays_prices_and_an_expired_basket_says_so(open_a_shop, page):
