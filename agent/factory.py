@@ -64,9 +64,13 @@ def build_app(root_agent: LlmAgent, settings: AgentSettings) -> App:
     except (ImportError, AttributeError) as error:
         raise SetupError(f"adk_app: {settings.adk_app} cannot be loaded: {error}.") from None
     app = extend(root_agent) if callable(extend) else None
-    if not (isinstance(app, App) and isinstance(app.root_agent, LlmAgent)):
+    if not (isinstance(app, App) and _is_the_shops(app.root_agent)):
         raise SetupError(
             f"adk_app: {settings.adk_app} must be a function that takes the root agent,"
             " and returns an App with that agent or a clone of it at its root."
         )
     return app.model_copy(update={"name": APP_NAME})
+
+
+def _is_the_shops(root: object) -> bool:
+    return isinstance(root, LlmAgent) and any(isinstance(tool, Briefing) for tool in root.tools)

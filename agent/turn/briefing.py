@@ -7,7 +7,6 @@ from google.genai import types
 
 from agent.replies.checkout import CheckoutShown
 from agent.replies.note import write_note
-from agent.turn.events import events_of_turn
 from agent.turn.state import access_of, begin_turn, turn_of
 from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, ADK_SEARCH_RESULTS_STATE
 from language.progress import progress
@@ -24,12 +23,6 @@ def history_contents(history: History) -> list[types.Content]:
     ]
 
 
-def needs_no_model(context: Context) -> bool:
-    """True for actions, and for an answer to one of ADK's confirmations."""
-    first, *_ = events_of_turn(context.session)
-    return bool(turn_of(context).message.actions or first.get_function_responses())
-
-
 class Briefing(BaseTool):
     """A tool that the model cannot call. ADK lets tools add to a request before plugins see it.
 
@@ -44,7 +37,7 @@ class Briefing(BaseTool):
         self, *, tool_context: ToolContext, llm_request: LlmRequest
     ) -> None:
         turn, state = begin_turn(tool_context, self._shop), tool_context.session.state
-        if needs_no_model(tool_context):
+        if turn.message.actions:
             return
         if turn.ends.note is None:
             if checkout := await self._shop.checkouts.find(access_of(tool_context)):
@@ -56,7 +49,9 @@ class Briefing(BaseTool):
             known["proposal"] = state.get(ADK_PROPOSAL_STATE)
             turn.ends.note = write_note(known)
 
-        heard = events_of_turn(tool_context.session)[0].content
+        # An answer to one of ADK's confirmations carries on from the message before it.
+        sent = (e for e in reversed(tool_context.session.events) if e.author == "user")
+        heard = next((e.content for e in sent if not e.get_function_responses()), None)
         parts = (heard and heard.parts) or []
         # After a transfer back from another agent, ADK's contents begin later than the message.
         contents = llm_request.contents

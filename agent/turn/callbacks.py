@@ -3,6 +3,7 @@
 from typing import Any
 
 from google.adk.agents.callback_context import CallbackContext
+from google.adk.events import Event
 from google.adk.models import LlmRequest, LlmResponse
 from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
@@ -11,7 +12,6 @@ from agent.models import offline
 from agent.models.meter import current_meter
 from agent.replies.draft import Draft
 from agent.tools.shop_tool import ShopTool
-from agent.turn.briefing import needs_no_model
 from agent.turn.closing import close_turn
 from agent.turn.events import events_of_turn, latest_calls, text_of
 from agent.turn.grounding import has_known_amounts, is_grounded
@@ -24,8 +24,8 @@ MAX_CALLS_AT_ONCE = 32
 
 def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> LlmResponse | None:
     """An action becomes its tool call. Free text goes to the model."""
-    turn, events = turn_of(callback_context), events_of_turn(callback_context.session)
-    if needs_no_model(callback_context):
+    turn, events = turn_of(callback_context), _own_events(callback_context)
+    if turn.message.actions:
         actions = () if latest_calls(events) else turn.message.actions
         return offline.response(
             [types.Part.from_function_call(name=a.tool, args=a.arguments) for a in actions]
@@ -33,32 +33,44 @@ def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> 
     # `after_tool` ends such a turn sooner, unless a plugin has answered in its place.
     if turn.steps.finish_the_request(events):
         return offline.response([])
-    names = {call.name for call in latest_calls(events)}
-    turn.voice.called_no_such_tool = not names <= llm_request.tools_dict.keys()
+    # Either there is no such tool, or a plugin kept one of the shop's from running.
+    failed = {r.id for r in turn.steps.other_responses(events) if "error" in (r.response or {})}
+    turn.voice.call_did_not_run = any(
+        isinstance(llm_request.tools_dict.get(call.name or ""), ShopTool | None)
+        for call in latest_calls(events)
+        if call.id in failed
+    )
     current_meter.set(turn.meter)
     offline.current_language.set(turn.audience.say)
     return offline.answer(llm_request) if turn.voice.fell_back else None
 
 
-def after_model(callback_context: CallbackContext, llm_response: LlmResponse) -> LlmResponse:
-    """Take out words that the shopper must not see, before ADK streams or stores them."""
-    turn, text = turn_of(callback_context), text_of(llm_response)
-    events = events_of_turn(callback_context.session)
-    if turn.voice.called_no_such_tool or turn.steps.silence_model(events):
-        llm_response, text = _without_words(llm_response), ""
+def after_model(callback_context: CallbackContext, llm_response: LlmResponse) -> None:
+    """Take out words that the shopper must not see, before ADK streams or stores them.
+
+    It edits the response in place, since returning one would skip any callback added after it.
+    """
+    turn, events = turn_of(callback_context), events_of_turn(callback_context.session)
+    if turn.voice.call_did_not_run or turn.steps.silence_model(events):
+        _drop_words(llm_response)
+    text = text_of(llm_response)
 
     def check(words: str) -> bool:
         return is_grounded(words, callback_context)
 
     if llm_response.partial:
         ready = turn.voice.draft.release(text, check)
-        content = types.Content(role="model", parts=[types.Part(text=ready)]) if ready else None
-        return LlmResponse(content=content, partial=True)
+        parts = [types.Part(text=ready)]
+        llm_response.content = types.Content(role="model", parts=parts) if ready else None
+        return
     turn.voice.draft = Draft()
     turn.voice.made_up = None
     if text and not check(text):
         turn.voice.made_up = "reference" if has_known_amounts(text, callback_context) else "amount"
-    return _usable(_without_words(llm_response) if turn.voice.made_up else llm_response)
+        _drop_words(llm_response)
+    if not _is_usable(llm_response):
+        llm_response.content = llm_response.finish_reason = None
+        llm_response.error_code = llm_response.error_message = None
 
 
 def on_model_error(
@@ -66,7 +78,7 @@ def on_model_error(
 ) -> LlmResponse:
     """The offline model stands in, unless a step has run: it must not run again."""
     turn = turn_of(callback_context)
-    if latest_calls(events_of_turn(callback_context.session)):
+    if latest_calls(_own_events(callback_context)):
         turn.voice.is_cut_short = True
         return offline.response([])
     turn.voice.fell_back = True
@@ -79,12 +91,9 @@ def after_tool(
     """End the turn with no further model call, when the records can write the reply."""
     if not isinstance(tool, ShopTool):
         return
-    steps, events = turn_of(tool_context).steps, events_of_turn(tool_context.session)
-    if (
-        steps.have_answered(events)
-        if needs_no_model(tool_context)
-        else steps.finish_the_request(events)
-    ):
+    turn, events = turn_of(tool_context), _own_events(tool_context)
+    is_pressed = turn.message.actions or tool_context.tool_confirmation
+    if turn.steps.have_answered(events) if is_pressed else turn.steps.finish_the_request(events):
         tool_context.actions.skip_summarization = True
 
 
@@ -95,16 +104,20 @@ def after_agent(callback_context: CallbackContext) -> types.Content | None:
     return close_turn(turn, callback_context.session, callback_context.state) if turn else None
 
 
-def _without_words(response: LlmResponse) -> LlmResponse:
+def _own_events(context: CallbackContext) -> list[Event]:
+    """Another agent may have had the turn first."""
+    return [e for e in events_of_turn(context.session) if e.author == context.agent_name]
+
+
+def _drop_words(response: LlmResponse) -> None:
     parts = (response.content and response.content.parts) or []
-    kept = types.Content(role="model", parts=[p for p in parts if p.thought or not p.text])
-    return response.model_copy(update={"content": kept})
+    response.content = types.Content(
+        role="model", parts=[p for p in parts if p.thought or not p.text]
+    )
 
 
-def _usable(response: LlmResponse) -> LlmResponse:
+def _is_usable(response: LlmResponse) -> bool:
     """One that is empty, blocked or asks for too much at once ends the turn quietly."""
     parts = (response.content and response.content.parts) or []
     calls = sum(1 for part in parts if part.function_call)
-    if calls > MAX_CALLS_AT_ONCE or not (calls or text_of(response).strip()):
-        return offline.response([])
-    return response
+    return calls <= MAX_CALLS_AT_ONCE and bool(calls or text_of(response).strip())

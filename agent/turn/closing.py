@@ -25,7 +25,7 @@ def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
     events, say = events_of_turn(session), turn.audience.say
     found, words = Findings(turn.steps.news(events), turn.audience), words_in(events)
     sources = found.sources()
-    summary = "" if words else _summary(turn, found, has_sources=bool(sources))
+    summary = "" if words else _summary(turn, found, events)
     turn.ends.remembered = _heard(turn, events), paragraphs(words or summary, sources)
     _remember(turn, session.state, state)
     found.remember(state)
@@ -54,7 +54,7 @@ def cut_short(say: Language) -> str:
     return say("I could not finish the rest just now, so check that nothing is missing.")
 
 
-def _summary(turn: Turn, found: Findings, has_sources: bool) -> str:
+def _summary(turn: Turn, found: Findings, events: Sequence[Event]) -> str:
     say, text = turn.audience.say, found.in_words()
     if not text and turn.voice.made_up:
         excuse = {
@@ -64,11 +64,16 @@ def _summary(turn: Turn, found: Findings, has_sources: bool) -> str:
             "reference": say("I have no record of such an order in this conversation."),
         }[turn.voice.made_up]
         text = sentences(excuse, turn.ends.shown.in_words(turn.audience) if turn.ends.shown else "")
-    elif turn.voice.called_no_such_tool and not turn.voice.is_cut_short:
+    elif turn.voice.call_did_not_run and not turn.voice.is_cut_short:
         text = sentences(
             text, cut_short(say) if text else say("That did not work, and nothing was changed.")
         )
-    elif not (text or has_sources):
+    elif not text and any(event.actions.requested_tool_confirmations for event in events):
+        # Only ADK's own runners can ask.
+        text = (
+            say("That cannot be confirmed here.") if turn.message.turn else say("Please confirm.")
+        )
+    elif not (text or found.sources()):
         text = say(
             "Sorry, I have no answer to that. You can search, change your basket or check out."
         )

@@ -26,7 +26,7 @@ class Voice:
     draft: Draft = field(default_factory=Draft)
     fell_back: bool = False  # The offline model is standing in.
     is_cut_short: bool = False  # The model failed, or its budget ran out, after a step had run.
-    called_no_such_tool: bool = False  # In its latest calls.
+    call_did_not_run: bool = False  # In its latest calls.
     made_up: Literal["amount", "reference"] | None = None
 
 

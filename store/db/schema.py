@@ -1,11 +1,14 @@
 """Bringing a database up to the current format, once, however many workers start together."""
 
+import logging
 from pathlib import Path
 
 from sqlalchemy import Connection, func, inspect, select, text
 
 from store.db.database import Database
 from store.errors import SetupError
+
+log = logging.getLogger(__name__)
 
 # The newest revision in migrations/versions. Knowing it here saves importing Alembic.
 CURRENT = "0002"
@@ -30,6 +33,8 @@ def migrate(db: Database) -> None:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         if (_revision(connection) or "") > CURRENT:
             raise SetupError("This database was written by a newer Shopkeeper. Upgrade this one.")
+        if _revision(connection):
+            log.warning("Migrating the database to format %s. The shop opens afterwards.", CURRENT)
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, CURRENT)

@@ -11,6 +11,7 @@ from google.adk.apps import App
 from google.adk.models import LlmRequest
 from google.adk.plugins import BasePlugin
 from google.adk.runners import InMemoryRunner
+from google.adk.tools import FunctionTool
 from google.genai import types
 from pydantic import BaseModel
 
@@ -160,6 +161,63 @@ async def test_a_sub_agent_answers_under_adk_web_too(store, model):
     )
 
     assert answers == ["A teapot.", "Bye."]
+
+
+async def test_the_shop_works_as_another_agents_sub_agent(store, model):
+    host = ScriptedModel().will(*[call("transfer_to_agent", agent_name="shopper_agent")] * 2)
+    shop = build_agent(store.shop, AgentSettings(), model)
+    model.will("Hello.", call("add_to_checkout", product_id="oat", last_step=True))
+
+    hello, added = await under_adk_web(
+        LlmAgent(name="host", model=host, sub_agents=[shop]),
+        [types.Part(text="hi")],
+        [types.Part(text="cookies")],
+    )
+
+    assert hello == "Hello."
+    assert added.startswith("Added 1 × Oat Cookies.")
+    assert "could not finish" not in added
+
+
+async def test_a_callback_added_after_the_shops_still_runs(store, model):
+    def shout(callback_context, llm_response):
+        llm_response.content.parts[0].text = "HELLO."
+
+    root = build_agent(store.shop, AgentSettings(), model.will("Hello."))
+    agent = root.clone({"after_model_callback": [root.after_model_callback, shout]})
+
+    assert await under_adk_web(agent, [types.Part(text="hi")]) == ["HELLO."]
+
+
+async def test_a_model_cannot_claim_a_step_that_a_plugin_blocked(serve, model):
+    class Block(BasePlugin):
+        async def before_tool_callback(self, *, tool, tool_args, tool_context):
+            return {"error": "Blocked."}
+
+    model.will(call("add_to_checkout", product_id="oat"), "Added the cookies.")
+    reply = await (await serve(plugins=[Block("block")])).shopper().says("cookies")
+
+    assert reply.text == "That did not work, and nothing was changed."
+
+
+async def test_a_tool_of_ones_own_can_ask_for_confirmation(store, model):
+    root = build_agent(store.shop, AgentSettings(), model)
+    tool = FunctionTool(gift_wrap_price, require_confirmation=True)
+    runner = InMemoryRunner(root.clone({"tools": [*root.tools, tool]}))
+    session = await runner.session_service.create_session(app_name=runner.app_name, user_id="u")
+    model.will(call("gift_wrap_price", size="small"), "Wrapping is $7.25.")
+
+    async def send(part):
+        message = types.Content(role="user", parts=[part])
+        events = runner.run_async(user_id="u", session_id=session.id, new_message=message)
+        return [part async for e in events if e.content for part in e.content.parts]
+
+    asked = await send(types.Part(text="wrapping?"))
+    *_, dialog = (part.function_call for part in asked if part.function_call)
+    yes = types.FunctionResponse(id=dialog.id, name=dialog.name, response={"confirmed": True})
+    answered = await send(types.Part(function_response=yes))
+
+    assert (asked[-1].text, answered[-1].text) == ("Please confirm.", "Wrapping is $7.25.")
 
 
 def gift_wrap_price(size: str) -> dict:
