@@ -40,7 +40,7 @@ async def test_the_shops_account_of_a_change_is_kept_apart_from_the_models_words
         ([call("add_to_checkout", product_id="cake")], "Lemon Cake is sold out"),
         (
             [call("add_to_checkout", product_id="chips"), call("get_checkout")],
-            "nothing with the id",
+            "not in the shop’s catalog",
         ),
         ([call("update_checkout", discount_codes=["NOPE"])], "NOPE is not a valid code"),
         ([call("add_to_cart", product_id="oat")], "nothing was changed"),
