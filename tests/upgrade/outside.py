@@ -80,7 +80,8 @@ class Outside:
         if self.is_down:
             return "451 Try later"
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
-        self.mail.append({"to": envelope.rcpt_tos[0], "text": message.get_content()})
+        text = message.get_body(("plain",)).get_content()
+        self.mail.append({"to": envelope.rcpt_tos[0], "text": text})
         return "250 OK"
 
     async def _platform(self, request):
