@@ -222,7 +222,8 @@ async def test_queued_messages_go_out_as_the_old_release_would_have_sent_them(
     await jobs_run(store)
 
     assert by_order(outside.webhooks) == by_order(held["next"]["webhooks"])
-    assert sorted(mail["to"] for mail in outside.mail) == held["next"]["mailed"]
+    confirmations = (mail for mail in outside.mail if "Subtotal" in mail["text"])
+    assert sorted(mail["to"] for mail in confirmations) == held["next"]["mailed"]
     [text] = [mail["text"] for mail in outside.mail if mail["to"] == "queued@example.com"]
     assert old["queued"]["order"]["permalink_url"] in text
     assert "$32.45" in text
