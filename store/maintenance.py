@@ -37,6 +37,7 @@ def import_file(
             db,
             path,
             currency=settings.currency,
+            language=settings.language,
             encoding=encoding,
             dry_run=dry_run,
             recount=recount,

@@ -12,6 +12,7 @@ from store.approvals.external import ExternalDecider
 from store.approvals.review import WATCH, ApprovalReview
 from store.approvals.service import Approvals
 from store.approvals.watcher import Watcher
+from store.catalog.indexing import ensure_indexed
 from store.catalog.repository import catalog_currency, tax_classes
 from store.catalog.search.finder import CatalogSearch
 from store.catalog.service import Catalog
@@ -110,6 +111,8 @@ def open_shop(
             import_catalog(db, demo.FOLDER / "catalog.csv", currency="USD")
         if settings.connection:
             _check_synced(settings.connection, db)
+        # The demo's products are in English, whatever it speaks.
+        ensure_indexed(db, "en" if demo_shop else settings.language)
         currency = _currency(settings, db)
         rates = _rates(settings, currency, demo_shop, borrowed)
         if not (demo_shop or _is_trial(settings, is_local)):

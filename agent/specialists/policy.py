@@ -71,7 +71,8 @@ class PolicyDesk:
             demo.FOLDER / "policies" if shop.is_demo else DEFAULT_FOLDER
         )
         self._contact = settings.contact or (DEMO_CONTACT if shop.is_demo else None)
-        self._policies = Policies(read_passages(folder), shop.settings.synonyms)
+        language = "en" if folder.is_relative_to(demo.FOLDER) else shop.settings.language
+        self._policies = Policies(read_passages(folder), shop.settings.synonyms, language)
         self._reader = model and model_agent(
             "policy_reader", model, INSTRUCTION, output_schema=Reading
         )

@@ -13,7 +13,7 @@ from protocol.ucp.requests import CatalogRequest, LookupRequest, ProductRequest,
 from server.ucp.call import Call
 from store.catalog.model import Product, Search, Variant
 from store.catalog.search.finder import MAX_RESULTS
-from store.catalog.search.words import stems
+from store.catalog.search.language import language_of
 from store.errors import NotFound
 
 PAGE_SIZE, MAX_PAGE_SIZE = 10, 50
@@ -57,7 +57,9 @@ async def lookup(call: Call[LookupRequest]) -> Json:
             continue
         is_exact = product.variants[0].id == asked
         wanted = product.variants[:1] if is_exact else narrowed(product.variants, {}, ())
-        if _is_in_categories(product, filters) and (variants := _priced_within(wanted, filters)):
+        if _is_in_categories(product, filters, call) and (
+            variants := _priced_within(wanted, filters)
+        ):
             _, inputs = matched.setdefault(product.id, (product, {}))
             match = "exact" if is_exact else "featured"
             inputs.setdefault(variants[0], []).append({"id": asked, "match": match})
@@ -77,7 +79,7 @@ async def get_product(call: Call[ProductRequest]) -> Json:
     filters, messages = _filters(call)
     names_variant = product.variant_named and given.id != product.id
     variants = _priced_within(product.variants[:1] if names_variant else product.variants, filters)
-    if not (variants and _is_in_categories(product, filters)):
+    if not (variants and _is_in_categories(product, filters, call)):
         raise NotFound("That product has no variant that passes the filters.")
     selected = {choice.name: choice.label for choice in given.selected or ()}
     variants = narrowed(variants, selected, given.preferences or ())
@@ -103,9 +105,10 @@ def _priced_within(variants: Iterable[Variant], filters: Search) -> list[Variant
     return [v for v in variants if least <= v.price and (most is None or v.price <= most)]
 
 
-def _is_in_categories(product: Product, filters: Search) -> bool:
+def _is_in_categories(product: Product, filters: Search, call: Call[R]) -> bool:
     if not filters.categories:
         return True
+    stems = language_of(call.shop.settings.language).stems
     words = set(stems(product.category or ""))
     return any(words.issuperset(stems(name[:200]) or [""]) for name in filters.categories)
 

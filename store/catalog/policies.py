@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from math import log
 from pathlib import Path
 
+from store.catalog.search.language import language_of
 from store.catalog.search.query import Concept, QueryPlanner
 from store.catalog.search.speller import Speller
-from store.catalog.search.words import stems, words
 from store.errors import SetupError
 
 MAX_BYTES = 1_000_000
@@ -45,9 +45,16 @@ class Match:
 
 
 class Policies:
-    def __init__(self, passages: Sequence[Passage], synonyms: Sequence[Sequence[str]] = ()) -> None:
+    def __init__(
+        self,
+        passages: Sequence[Passage],
+        synonyms: Sequence[Sequence[str]] = (),
+        language: str = "en",
+    ) -> None:
         self._passages = passages
-        self._planner = QueryPlanner([*_SYNONYMS, *synonyms])
+        self._language = language_of(language)
+        stems, words = self._language.stems, self._language.words
+        self._planner = QueryPlanner(self._language, [*_SYNONYMS, *synonyms])
         self._headings = [set(stems(passage.source)) for passage in passages]
         self._holders: dict[str, set[int]] = defaultdict(set)
         vocabulary: Counter[str] = Counter()
@@ -56,15 +63,16 @@ class Policies:
             vocabulary.update(words(text))
             for stem in stems(text):
                 self._holders[stem].add(number)
-        self._speller = Speller(word for word, _ in vocabulary.most_common())
+        self._speller = Speller(self._language, [word for word, _ in vocabulary.most_common()])
 
     def find(self, question: str, limit: int) -> list[Match]:
         """Best first. Rare words count for more, and so do words in a heading."""
-        concepts = self._planner.plan([word for word in words(question) if word not in _ASKING])
+        typed = [word for word in self._language.words(question) if word not in _ASKING]
+        concepts = self._planner.plan(typed, self._language.filler_in(question))
         covered: dict[int, float] = defaultdict(float)
         scores: dict[int, float] = defaultdict(float)
         asked = 0.0
-        for concept in self._speller.correct(concepts):
+        for concept in self._speller.correct(self._speller.with_joined(concepts, typed)):
             holders = self._holding(concept)
             weight = log(1 + len(self._passages) / max(len(holders), 1))
             asked += weight
@@ -77,7 +85,7 @@ class Policies:
     def _holding(self, concept: Concept) -> set[int]:
         return {
             number
-            for phrase in concept.phrases
+            for phrase in concept.phrases + concept.compounds
             for number in set.intersection(*(self._holders.get(stem, set()) for stem in phrase))
         }
 

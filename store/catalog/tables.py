@@ -11,19 +11,21 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     Table,
     Text,
     select,
     text,
 )
 
-from store.catalog.search.fulltext import FullTextIndex
+from store.catalog.search.codes import CodeIndex
 from store.db.database import metadata
 
 # Product numbers start at slot * SLOT_SIZE, so a number alone names a row.
 SLOT_SIZE = 2**30
 
 _IS_POOLED = text("pool IS NOT NULL")
+is_repriced = text("repriced")
 
 catalog = Table(
     "catalog",
@@ -42,16 +44,13 @@ products = Table(
     Column("number", Integer, primary_key=True, autoincrement=False),
     Column("slot", Integer, nullable=False),
     Column("id", Text, nullable=False),
-    # Stems for ranking, separated by spaces.
-    Column("title_stems", Text, nullable=False),
-    Column("label_stems", Text, nullable=False),
-    Column("kind_stems", Text, nullable=False),
     Column("title", Text, nullable=False),
     Column("brand", Text),
     Column("category", Text),
     Column("url", Text),
     Column("tags", Text, nullable=False),  # One a line.
     Column("description", Text, nullable=False),
+    Column("categories", Text, nullable=False, server_default=""),  # All of them, one a line.
     Index(None, "slot", "id", unique=True),
 )
 
@@ -79,6 +78,14 @@ variants = Table(
     Column("tax_class", Text, nullable=False),
     Column("mark", Text, nullable=False),  # Tells apart variants that claim one id.
     Column("digest", BigInteger, nullable=False),  # Of everything imported, to report changes.
+    # Set this with any change of price in place. Search then stops trusting the indexed price.
+    Column("repriced", Boolean),
+    Index(
+        "variants_repriced",
+        "product_number",
+        sqlite_where=is_repriced,
+        postgresql_where=is_repriced,
+    ),
     Index(None, "pool", "slot", sqlite_where=_IS_POOLED, postgresql_where=_IS_POOLED),
 )
 
@@ -99,8 +106,23 @@ vocabularies = Table(
     metadata,
     Column("slot", Integer, primary_key=True, autoincrement=False),
     Column("words", Text, nullable=False),  # Separated by spaces, most frequent first.
+    # The slot's index: which postings, and how they were made. Null before the first one.
+    Column("build", BigInteger),
+    Column("language", Text),
+    Column("rules", Text),
 )
 
-product_indexes = (FullTextIndex("product_terms_0"), FullTextIndex("product_terms_1"))
+# A term can have several rows, each for some of the products.
+postings = Table(
+    "postings",
+    metadata,
+    Column("slot", Integer, nullable=False),
+    Column("build", BigInteger, nullable=False),
+    Column("term", Text, nullable=False),
+    Column("numbers", LargeBinary, nullable=False),  # Of products, as a Roaring bitmap.
+    Index(None, "build", "term"),
+)
+
+code_indexes = (CodeIndex("product_terms_0"), CodeIndex("product_terms_1"))
 
 live_slot = select(catalog.c.slot).where(catalog.c.id == 1).scalar_subquery()

@@ -20,6 +20,10 @@ BATCH = 500
 _SET_VARIANT = update(variants).where(
     variants.c.slot == live_slot, variants.c.id == bindparam("key")
 )
+_MARK_REPRICED = _SET_VARIANT.values(repriced=True).where(
+    (variants.c.price != bindparam("new_price"))
+    | variants.c.list_price.is_distinct_from(bindparam("new_list_price"))
+)
 _SET_COUNT = update(stock).where(stock.c.id == bindparam("key"))
 
 
@@ -39,13 +43,18 @@ def rebuild(db: Database, currency: str, clock: Callable[[], float]) -> None:
 
 
 def set_prices(connection: Connection, listings: Sequence[Listing]) -> None:
-    """Prices and stock figures change in place, since search's index holds neither."""
+    """Prices and stock figures change in place, with no need to build the index again."""
     rows = [
         {"key": v.id, "price": v.price, "list_price": v.list_price, "stock": v.stock}
         for listing in listings
         for v in listing.variants
     ]
     if rows:
+        prices = [
+            {"key": row["key"], "new_price": row["price"], "new_list_price": row["list_price"]}
+            for row in rows
+        ]
+        connection.execute(_MARK_REPRICED, prices)
         connection.execute(_SET_VARIANT, rows)
 
 

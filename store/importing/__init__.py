@@ -20,6 +20,7 @@ def import_catalog(
     path: Path,
     *,
     currency: str | None,
+    language: str | None = None,
     encoding: str = "utf-8-sig",
     dry_run: bool = False,
     recount: bool = False,
@@ -36,4 +37,4 @@ def import_catalog(
     from store.importing.run import run
 
     figures, progress = Figures(recount, clock, set()), progress or (lambda *_: None)
-    return run(db, path, currency, encoding, dry_run, figures, may_retire, progress)
+    return run(db, path, currency, language, encoding, dry_run, figures, may_retire, progress)

@@ -30,6 +30,7 @@ def run(
     db: Database,
     path: Path,
     currency: str | None,
+    language: str | None,
     encoding: str,
     dry_run: bool,
     figures: Figures,
@@ -41,7 +42,7 @@ def run(
             numbers = NumberStyle(source.decimal_mark)
             rows = _read(source, scratch, numbers, progress)
         # From here on, the live catalog cannot change without this import being stopped.
-        slot = None if dry_run else IdleSlot(db)
+        slot = None if dry_run else IdleSlot(db, language)
         named = _shop_currency(db, currency) or numbers.currency()
         currency = named or DEFAULT_CURRENCY
         report = ImportReport(source.format, currency, dry_run)

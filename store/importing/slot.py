@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, Table, delete, func, insert, select, update
+from sqlalchemy import Connection, Table, delete, func, select, update
 
-from store.catalog.search.terms import product_terms
+from store.catalog.indexing import IndexWriter, indexed_language
+from store.catalog.search.terms import ProductText
 from store.catalog.tables import (
     SLOT_SIZE,
     catalog,
-    product_indexes,
+    code_indexes,
+    postings,
     products,
     variants,
     vocabularies,
@@ -24,7 +26,7 @@ from store.importing.assemble import Assembled, VariantRow
 from store.inventory.model import Figures
 from store.inventory.repository import adopt_new_figures
 
-MAX_VOCABULARY = 200_000
+MAX_CATEGORIES = 200_000
 TOP_CATEGORIES = 12
 PRODUCTS_PER_DELETE = 2000
 
@@ -35,21 +37,24 @@ _VARIANT_COLUMNS = ["slot", "product_number", "position", "digest", *VariantRow.
 class IdleSlot:
     """Claimed by one import. A later import takes it over, so a killed one blocks nothing."""
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, language: str | None = None) -> None:
+        """With no `language`, it is that of the catalog on sale."""
         self._db = db
         self._token = uuid4().hex
         with db.transaction() as conn:
             claim = update(catalog).values(importer=self._token).returning(catalog.c.slot)
             self._slot: int = 1 - conn.execute(claim).scalar_one()
-        self._index = product_indexes[self._slot]
+            language = language or indexed_language(conn) or "en"
+        self._codes = code_indexes[self._slot]
+        self._index = IndexWriter(self._transaction, self._slot, language)
         self._next_number = self._slot * SLOT_SIZE
-        self._vocabulary: Counter[str] = Counter()
         self._categories: Counter[tuple[str, ...]] = Counter()
 
     def clear(self) -> None:
         first = self._slot * SLOT_SIZE
         with self._transaction() as conn:
-            self._index.clear(conn)
+            self._codes.clear(conn)
+            conn.execute(delete(postings).where(postings.c.slot == self._slot))
             conn.execute(delete(vocabularies).where(vocabularies.c.slot == self._slot))
             in_slot = products.c.number.between(first, first + SLOT_SIZE - 1)
             last = conn.scalar(select(func.max(products.c.number)).where(in_slot))
@@ -64,25 +69,21 @@ class IdleSlot:
 
     def add(self, batch: Sequence[tuple[Assembled, list[int]]]) -> None:
         """Take products with their variants' digests."""
-        product_rows, variant_rows, index_rows = [], [], []
+        product_rows, variant_rows, code_rows = [], [], []
         for number, (product, digests) in enumerate(batch, self._next_number):
             own = [row for row, _ in product.variants]
-            options = {value for _, s in product.variants for _, value in s.entry.options}
-            titles = {staged.entry.title for _, staged in product.variants} - {product.title}
-            found = product_terms(
-                product.title,
-                product.categories,
-                " ".join([product.brand or "", *product.tags, *options, *titles])[:20_000],
-                product.description,
-                {product.id, *(c for row in own for c in (row.id, row.sku, row.barcode) if c)},
+            title, brand, categories = product.title, product.brand, product.categories
+            self._index.add(
+                number,
+                ProductText(title, brand, categories, product.tags, product.description, own),
             )
-            category = product.categories[0] if product.categories else None
-            self._count(found.words, category)
-            index_rows.append((number, found.terms))
-            stems = (found.title_stems, found.label_stems, found.kind_stems)
-            shown = (product.title, product.brand, category, product.url, "\n".join(product.tags))
+            codes = {product.id, *(c for row in own for c in (row.id, row.sku, row.barcode) if c)}
+            code_rows.append((number, codes))
+            category = categories[0] if categories else None
+            self._count(category)
+            shown = (title, brand, category, product.url, "\n".join(product.tags))
             product_rows.append(
-                (number, self._slot, product.id, *stems, *shown, product.description)
+                (number, self._slot, product.id, *shown, product.description, "\n".join(categories))
             )
             variant_rows += [
                 (self._slot, number, position, digests[position], *row)
@@ -92,17 +93,15 @@ class IdleSlot:
         with self._transaction() as conn:
             self._insert(conn, products, _PRODUCT_COLUMNS, product_rows)
             self._insert(conn, variants, _VARIANT_COLUMNS, variant_rows)
-            self._index.add(conn, index_rows)
+            self._codes.add(conn, code_rows)
 
     def go_live(self, currency: str, figures: Figures) -> None:
-        by_frequency = sorted(self._vocabulary, key=lambda word: (-self._vocabulary[word], word))
+        self._index.flush()
         with self._transaction() as conn:
-            conn.execute(
-                insert(vocabularies), {"slot": self._slot, "words": " ".join(by_frequency)}
-            )
-            self._index.settle(conn)
+            self._index.publish(conn)
+            self._codes.settle(conn)
             if self._db.is_postgres:
-                conn.exec_driver_sql("ANALYZE catalog, products, variants")
+                conn.exec_driver_sql("ANALYZE catalog, products, variants, postings")
         with self._transaction() as conn:
             adopt_new_figures(conn, self._slot, figures)
             conn.execute(
@@ -138,12 +137,8 @@ class IdleSlot:
                 f"INSERT INTO {target} VALUES ({','.join('?' * len(columns))})", rows
             )
 
-    def _count(self, words: set[str], category: str | None) -> None:
-        full = len(self._vocabulary) >= MAX_VOCABULARY
-        self._vocabulary.update(
-            filter(self._vocabulary.__contains__ if full else str.isalpha, words)
-        )
-        if category and len(self._categories) < MAX_VOCABULARY:
+    def _count(self, category: str | None) -> None:
+        if category and len(self._categories) < MAX_CATEGORIES:
             self._categories[tuple(category.split(" > ")[:2])] += 1
 
     def _top_categories(self) -> list[str]:

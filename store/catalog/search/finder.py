@@ -1,27 +1,30 @@
-"""Find products: by code, by their words, by corrected words, then by some of the words."""
+"""Find products: by code, by all of the query's words, then by most of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, combinations, islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from threading import Lock
 
+from pyroaring import BitMap
 from sqlalchemy import Connection, select
 
 from store.catalog.errors import PageOutOfRange, QueryTooLong, TooManyCategories
 from store.catalog.model import Search, SearchPage
 from store.catalog.repository import products_by_number, top_categories
-from store.catalog.search.candidates import MAX_CATEGORIES, Candidate, Candidates
-from store.catalog.search.fulltext import AllOf, AnyOf, Match
-from store.catalog.search.query import FILLER, Concept, QueryPlanner, match_all
-from store.catalog.search.ranking import best_variant_first, rank
+from store.catalog.search import terms
+from store.catalog.search.index import Index, any_of
+from store.catalog.search.language import language_of
+from store.catalog.search.offers import ANY_PRICE, Offer, Offers, price_range
+from store.catalog.search.query import Concept, QueryPlanner
+from store.catalog.search.ranking import Ranking, as_listed, by_price, in_stock_first
+from store.catalog.search.reading import settle
 from store.catalog.search.speller import Speller
-from store.catalog.search.terms import KIND, LABEL, TITLE, code_terms, whole_title_term
-from store.catalog.search.words import fold, words
-from store.catalog.tables import catalog, vocabularies
+from store.catalog.search.words import fold
+from store.catalog.tables import catalog, code_indexes, is_repriced, variants, vocabularies
 
 MAX_QUERY_LENGTH = 1000
+MAX_CATEGORIES = 50
 MAX_RESULTS = 10_000
-WINDOW = 60  # How many matches are ranked against each other.
 
 COMMON_SYNONYMS = (
     ("extra small", "x small", "xs"),
@@ -32,20 +35,64 @@ COMMON_SYNONYMS = (
     ("grey", "gray"),
     ("bike", "bicycle"),
     ("t shirt", "tshirt", "tee"),
+    ("inch", "in"),
+    ("foot", "ft"),
+    ("pound", "lb", "lbs"),
+    ("ounce", "oz"),
+    ("gallon", "gal"),
+    ("quart", "qt"),
+    ("square", "sq"),
+    ("cubic", "cu"),
+    ("volt", "v"),
+    ("watt", "w"),
+    ("litre", "liter"),
+    ("two", "2"),
+    ("three", "3"),
+    ("four", "4"),
 )
+SIZES = COMMON_SYNONYMS[:5]
 # Shoppers say "size 10" or "colour red", but a variant is just "10" or "Red".
-OPTION_NAMES = frozenset({"size", "color", "colour", "sku", "barcode"})
+OPTION_NAMES = frozenset(
+    {"size", "color", "colour", "sku", "barcode", "grosse", "farbe", "taille", "couleur", "talla"}
+)
+SALE_WORDS = {
+    "en": {"sale", "sales", "discounted"},
+    "de": {"sale", "angebot", "angebote", "reduziert"},
+    "es": {"oferta", "ofertas", "rebajas"},
+    "fr": {"promo", "promotion", "solde", "soldes"},
+}
 
-_POINTER = select(catalog.c.slot, catalog.c.generation)
+_POINTER = select(catalog.c.slot, vocabularies.c.build).join(
+    vocabularies, vocabularies.c.slot == catalog.c.slot
+)
+_REPRICED = select(variants.c.product_number).where(is_repriced)
+
+
+class _Edition:
+    """What holds for every search of one build of the index."""
+
+    def __init__(self, conn: Connection, slot: int, synonyms: Sequence[Sequence[str]]) -> None:
+        stored = conn.execute(select(vocabularies).where(vocabularies.c.slot == slot)).one()
+        self.build: int = stored.build
+        self.codes = code_indexes[slot]
+        self.language = language_of(stored.language)
+        common = COMMON_SYNONYMS if stored.language == "en" else SIZES
+        self.planner = QueryPlanner(self.language, [*common, *synonyms])
+        self.speller = Speller(self.language, stored.words.split())
+        index = Index(conn, self.build)
+        self.everything = index.having([terms.EVERYTHING])
+        self.may_be_reduced = index.having([terms.MAY_BE_REDUCED])
+        self.brevity = index.tally(terms.BREVITY)
+        self.lowest_prices = index.tally(terms.LOWEST_PRICE)
+        self.highest_prices = index.tally(terms.HIGHEST_PRICE)
 
 
 @dataclass(frozen=True, slots=True)
-class _Reading:
-    """One way to understand the query, with its results in order."""
+class _Attempt:
+    """One way to answer, with its results in order."""
 
-    results: Iterator[Candidate]
-    concepts: Sequence[Concept] = ()
-    speller: Speller | None = None  # Set when the words were changed.
+    offers: Offers
+    results: Iterator[Offer]
     partial: bool = False
 
 
@@ -53,71 +100,40 @@ class CatalogSearch:
     """Safe to share between threads."""
 
     def __init__(self, synonyms: Sequence[Sequence[str]] = ()) -> None:
-        self._planner = QueryPlanner([*COMMON_SYNONYMS, *synonyms])
-        self._speller: tuple[int, Speller] | None = None
-        self._speller_lock = Lock()
+        self._synonyms = synonyms
+        self._edition: _Edition | None = None
+        self._lock = Lock()
 
     def find(self, conn: Connection, search: Search, now: float) -> SearchPage:
         _check(search)
-        slot, generation = conn.execute(_POINTER).one()
-        for reading in self._readings(Candidates(conn, slot, search, now), generation):
-            if best := next(reading.results, None):
+        if (edition := self._current(conn)) is None:
+            return SearchPage(())
+        for attempt in _Finder(conn, edition, search, now).attempts():
+            if best := next(attempt.results, None):
                 break
         else:
             return SearchPage((), categories=top_categories(conn))
         end = search.offset + search.limit
-        results: Iterable[Candidate] = chain([best], reading.results)
-        if search.sort:
-            results = list(islice(results, MAX_RESULTS))
-            priced = products_by_number(conn, [candidate.number for candidate in results], now)
-            results.sort(
-                key=lambda c: min(variant.price for variant in priced[c.number].variants),
-                reverse=search.sort == "price_desc",
-            )
-        found = list(islice(results, search.offset, end + 1))
-        numbers = [candidate.number for candidate in found[: search.limit]]
+        found = list(islice(chain([best], attempt.results), search.offset, end + 1))
+        numbers = [offer.number for offer in found[: search.limit]]
         loaded = products_by_number(conn, numbers, now)
+        concepts = attempt.offers.concepts
+        is_corrected = any(concept.guessed for concept in concepts)
         return SearchPage(
-            tuple(
-                best_variant_first(loaded[number], search, reading.concepts)
-                for number in numbers
-                if number in loaded
-            ),
+            tuple(attempt.offers.best_variant_first(loaded[n]) for n in numbers if n in loaded),
             has_more=len(found) > search.limit,
-            corrected=_correction(reading, best),
-            partial=reading.partial,
+            corrected=" ".join(concept.typed for concept in concepts) if is_corrected else None,
+            partial=attempt.partial,
         )
 
-    def _readings(self, source: Candidates, generation: int) -> Iterator[_Reading]:
-        text = source.search.text
-        typed = words(text)
-        concepts = self._planner.plan([word for word in typed if word not in OPTION_NAMES])
-        if not concepts:
-            if typed:
-                yield _Reading(_by_terms(source, [whole_title_term(typed), *code_terms([text])]))
-            yield _Reading(_in_tiers(source, [(None, True), (None, False)]))
-            return
-        pieces = [p for p in fold(text).split() if p not in FILLER and p not in OPTION_NAMES]
-        whole_codes = code_terms([text, "".join(pieces)])
-        if not "".join(pieces).isalpha():
-            yield _Reading(_by_terms(source, whole_codes))
-        yield _Reading(_with_all(source, concepts, typed), concepts)
-        # A short number among other words is more likely a size or a count than a SKU.
-        loose_codes = code_terms(p for p in pieces if len(p) > 4 and not p.isalpha())
-        yield _Reading(_by_terms(source, whole_codes + loose_codes))
-        speller = self._speller_for(source, generation)
-        for rewritten in speller.rewrites(concepts):
-            yield _Reading(_with_all(source, rewritten, typed), rewritten, speller)
-        corrected = speller.correct(concepts)
-        for size in sorted({len(corrected) - 1, 1} - {0, len(corrected)}, reverse=True):
-            yield _Reading(_with_some(source, corrected, size), corrected, speller, partial=True)
-
-    def _speller_for(self, source: Candidates, generation: int) -> Speller:
-        with self._speller_lock:
-            if self._speller is None or self._speller[0] != generation:
-                stored = select(vocabularies.c.words).where(vocabularies.c.slot == source.slot)
-                self._speller = generation, Speller((source.conn.scalar(stored) or "").split())
-            return self._speller[1]
+    def _current(self, conn: Connection) -> _Edition | None:
+        """None until a catalog has been imported."""
+        if (live := conn.execute(_POINTER).first()) is None:
+            return None
+        with self._lock:
+            if self._edition is None or self._edition.build != live.build:
+                self._edition = _Edition(conn, live.slot, self._synonyms)
+            return self._edition
 
 
 def _check(search: Search) -> None:
@@ -129,69 +145,118 @@ def _check(search: Search) -> None:
         raise PageOutOfRange(MAX_RESULTS)
 
 
-def _by_terms(source: Candidates, terms: Sequence[str]) -> Iterator[Candidate]:
-    return _in_tiers(source, [(AnyOf(terms), False)] if terms else [])
+class _Finder:
+    """One search."""
 
+    def __init__(self, conn: Connection, edition: _Edition, search: Search, now: float) -> None:
+        self._edition, self._language = edition, edition.language
+        self._index = Index(conn, edition.build)
+        self._filler = self._language.filler_in(search.text) | OPTION_NAMES
+        self._typed = self._language.words(search.text)
+        # Unless the merchant calls something so, "sale" asks for reduced prices.
+        for word in SALE_WORDS.get(self._language.code, set()).intersection(self._typed):
+            if "for sale" in " ".join(self._typed):
+                self._filler |= {word}
+            elif not self._index.having([self._language.stem(word)], terms.LABEL):
+                self._filler |= {word}
+                search = replace(search, on_sale_only=True)
+        self._search = search
+        self._offers = Offers(conn, self._language, search, now)
+        uses_prices = search.sort or search.on_sale_only or price_range(search) != ANY_PRICE
+        self._repriced = BitMap(conn.scalars(_REPRICED) if uses_prices else ()) & edition.everything
+        self._allowed = self._within_filters()
 
-def _with_all(
-    source: Candidates, concepts: Sequence[Concept], typed: Sequence[str]
-) -> Iterator[Candidate]:
-    anywhere = match_all(concepts)
-    matches = source.fetch(anywhere, WINDOW)
-    if len(matches) < WINDOW:
-        return iter(rank(matches, concepts, typed))
-    # Too many to rank them all: ask for the strongest kinds of match first.
-    in_title, in_labels = match_all(concepts, TITLE), match_all(concepts, LABEL)
-    right_kind = concepts[-1].match(KIND)
-    tiers: list[tuple[Match, bool]] = [
-        (whole_title_term(typed), len(concepts) == 1),
-        (AllOf([in_title, right_kind]), True),
-        (AllOf([in_labels, right_kind]), True),
-        (in_title, True),
-        (AllOf([anywhere, right_kind]), True),
-        (in_labels, True),
-        (in_labels, False),
-        (anywhere, True),
-        (anywhere, False),
-    ]
-    return _in_tiers(source, tiers, concepts, typed)
+    def attempts(self) -> Iterator[_Attempt]:
+        text, typed = self._search.text, self._typed
+        if not (concepts := self._edition.planner.plan(typed, self._filler)):
+            if typed:
+                yield self._by_code([text])
+                yield self._listing(self._titled_in_filler())
+            yield self._listing(self._allowed)
+            return
+        pieces = [piece for piece in fold(text).split() if piece not in self._filler]
+        codes = [text, "".join(pieces)]
+        if not "".join(pieces).isalpha():
+            yield self._by_code(codes)
+        concepts = self._edition.speller.with_joined(concepts, typed)
+        if not self._has_all(concepts):
+            # A short number among other words is more likely a size or a count than a SKU.
+            yield self._by_code([*codes, *(p for p in pieces if len(p) > 4 and not p.isalpha())])
+        yield from self._by_words(settle(concepts, self._index, self._edition.speller))
+        yield self._by_code(codes)
 
+    def _within_filters(self) -> BitMap:
+        """The products that may pass. Their prices at this moment are checked later."""
+        edition, search = self._edition, self._search
+        allowed = edition.may_be_reduced if search.on_sale_only else edition.everything
+        low, high = price_range(search)
+        if search.min_price is not None:
+            allowed = edition.highest_prices.at_least(low, allowed)
+        if search.max_price is not None:
+            allowed = allowed - edition.lowest_prices.at_least(high + 1, allowed)
+        allowed = allowed | self._repriced
+        if not search.categories:
+            return allowed
+        names = [self._language.stems(name[:200]) for name in search.categories]
+        self._index.read(terms.CATEGORY + stem for name in names for stem in name)
+        return allowed & any_of(self._index.having(name, terms.CATEGORY) for name in names)
 
-def _in_tiers(
-    source: Candidates,
-    tiers: Sequence[tuple[Match | None, bool]],
-    concepts: Sequence[Concept] = (),
-    typed: Sequence[str] = (),
-) -> Iterator[Candidate]:
-    """Each tier is a match and whether it must be in stock. Only what is consumed is fetched.
+    def _has_all(self, concepts: Sequence[Concept]) -> bool:
+        return bool(self._allowed.intersection(*(h.anywhere for h in self._index.hits(concepts))))
 
-    The windows do not depend on the page asked for, so pages neither overlap nor leave gaps.
-    """
-    seen: set[int] = set()
-    for match, in_stock in tiers:
-        after, size = -1, WINDOW
-        while True:
-            window = source.fetch(match, size, in_stock=in_stock, after=after)
-            yield from rank((c for c in window if c.number not in seen), concepts, typed)
-            seen.update(candidate.number for candidate in window)
-            if len(window) < size:
-                break
-            after, size = window[-1].number, size * 2
+    def _titled_in_filler(self) -> BitMap:
+        """A product may be called "The Thing"."""
+        titled = self._index.having([*map(self._language.stem, self._typed)], terms.TITLE)
+        return self._edition.brevity.at_least(terms.LONG_TITLE, titled)
 
+    def _by_code(self, codes: Sequence[str]) -> _Attempt:
+        return self._listing(BitMap(self._edition.codes.find(self._offers.conn, codes)))
 
-def _with_some(source: Candidates, concepts: Sequence[Concept], size: int) -> Iterator[Candidate]:
-    """One word alone counts only outside descriptions, and a bare number or letter never does."""
-    pool: set[Candidate] = set()
-    for subset in combinations(concepts, size):
-        if any(len(c.typed) > 1 and not c.typed[0].isdigit() for c in subset):
-            match = match_all(subset, LABEL if size == 1 else "")
-            pool.update(source.fetch(match, WINDOW // 2))
-    return iter(rank(pool, concepts, ()))
+    def _listing(self, group: BitMap) -> _Attempt:
+        offers, group = self._offers, group & self._allowed
+        results = self._by_price(group, offers) if self._search.sort else as_listed(group, offers)
+        return _Attempt(offers, in_stock_first(results))
 
+    def _by_price(self, group: BitMap, offers: Offers) -> Iterator[Offer]:
+        edition, is_rising = self._edition, self._search.sort == "price_asc"
+        bounds = edition.lowest_prices if is_rising else edition.highest_prices
+        return by_price(group, bounds, self._repriced, offers)
 
-def _correction(reading: _Reading, best: Candidate) -> str | None:
-    if reading.speller is None:
-        return None
-    present = set(best.label_stems.split())
-    spelled = [reading.speller.spell(concept, present) for concept in reading.concepts]
-    return " ".join(spelled) if spelled != [c.typed for c in reading.concepts] else None
+    def _by_words(self, concepts: Sequence[Concept]) -> Iterator[_Attempt]:
+        hits, allowed = self._index.hits(concepts), self._allowed
+        place = self._head_of(concepts)
+        ranking = Ranking(
+            self._language, self._typed, concepts, hits, hits[place], len(self._edition.everything)
+        )
+        offers = replace(self._offers, concepts=concepts, by_variant=any_of(h.option for h in hits))
+
+        def ranked(*groups: BitMap) -> Iterator[Offer]:
+            for group in filter(None, groups):
+                if self._search.sort:
+                    yield from in_stock_first(self._by_price(group, offers))
+                else:
+                    yield from in_stock_first(
+                        ranking.in_order(group, self._edition.brevity, offers)
+                    )
+
+        strong, weak = ranking.groups(allowed)
+        if self._search.sort:
+            # The cheapest bike is not a bike stand, nor a bell that "fits any bike".
+            names = [self._index.having(p, terms.CATEGORY) for p in concepts[place].phrases]
+            filed = strong & hits[place].kind
+            if filed.intersect(any_of(names)):
+                yield _Attempt(offers, ranked(filed))
+            yield _Attempt(offers, ranked(strong))
+        if weak and not strong and (named := ranking.named_kinds(weak, allowed)):
+            groups = [named] if self._search.sort else [named, weak - named]
+            yield _Attempt(offers, ranked(*groups), partial=True)
+        yield _Attempt(offers, ranked(strong, weak))
+        yield _Attempt(offers, ranked(ranking.near(allowed - strong - weak)), partial=True)
+
+    def _head_of(self, concepts: Sequence[Concept]) -> int:
+        """Which concept names the thing wanted."""
+        meant = [word for concept in concepts for word in concept.typed.split()]
+        is_corrected = any(concept.guessed for concept in concepts)
+        head = self._language.head(meant if is_corrected else self._typed, self._filler) or ""
+        places = (p for p, concept in enumerate(concepts) if head in concept.typed.split())
+        return next(places, len(concepts) - 1)

@@ -1,78 +1,99 @@
-"""Guess what a mistyped word meant, from the words that are really in the index."""
+"""Other ways that a word may have been meant, from the words that are really in the index."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, pairwise
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from store.catalog.search.query import FILLER, Concept, Phrase
-from store.catalog.search.words import stem
+from store.catalog.search.language import Language
+from store.catalog.search.query import Concept, Phrase
 
 MAX_GUESSES = 8
+MAX_COMPOUNDS = 100
 SHORTEST_CORRECTED = 3
+SHORTEST_PART = 3
+SHORTEST_ALONE = 5  # Shorter words are one letter from too many others: "sale" and "salt".
 SHORTEST_WITH_TWO_TYPOS = 8
+LONGEST_ENDING = 4
 
 
 class Speller:
-    def __init__(self, vocabulary: Iterable[str]) -> None:
+    def __init__(self, language: Language, vocabulary: Sequence[str]) -> None:
         """Take folded words, the most frequent first."""
+        self._language = language
+        self._stem = language.stem
         self._spellings: dict[str, str] = {}
         self._by_length: dict[int, list[str]] = defaultdict(list)
         for word in vocabulary:
-            self._spellings.setdefault(stem(word), word)
+            self._spellings.setdefault(self._stem(word), word)
             self._by_length[len(word)].append(word)
+        self._compounds = f" {' '.join(vocabulary)} " if language.joins_words else ""
 
-    def rewrites(self, concepts: Sequence[Concept]) -> Iterator[list[Concept]]:
-        """Ever bolder readings of a query that found nothing."""
-        corrected = self.correct(concepts)
-        if corrected and corrected != concepts:
-            yield corrected
-        for index, (first, second) in enumerate(pairwise(concepts)):
-            if (joined := stem(first.typed + second.typed)) in self._spellings:
-                whole = Concept(f"{first.typed} {second.typed}", ((joined,),), guessed=True)
-                yield [*concepts[:index], whole, *concepts[index + 2 :]]
-        # A typo can be a real word. Only the other words of the query can show that.
-        if len(corrected) > 1:
-            widened = [self._widen(c) if c in concepts else c for c in corrected]
-            if widened != corrected:
-                yield widened
+    def with_joined(self, concepts: Sequence[Concept], typed: Sequence[str]) -> list[Concept]:
+        """Let "seat post" find a seatpost, and "Messer" a Käsemesser."""
+        joined: dict[str, list[Phrase]] = defaultdict(list)
+        for first, second in pairwise(typed):
+            whole = self._stem(first + second)
+            # "A board" is not "aboard", and "bike s" is a size.
+            if whole in self._spellings and first not in self._language.filler and second[1:]:
+                joined[first].append((whole,))
+                joined[second].append((whole,))
+        return [
+            Concept(
+                concept.typed,
+                (*concept.phrases, *joined[concept.typed]),
+                tuple(islice(self._ending_in(self._stem(concept.typed)), MAX_COMPOUNDS)),
+            )
+            for concept in concepts
+        ]
 
     def correct(self, concepts: Sequence[Concept]) -> list[Concept]:
         """Add guesses to unknown words, and drop those that can only be mistyped filler."""
-        guessed = [c if self._known(c) else self._widen(c) for c in concepts]
+        alone = len(concepts) == 1
+        guessed = [c if self.knows(c) else self._with_guesses(c, alone) for c in concepts]
         return [c for c in guessed if not self._is_filler(c)] or guessed
 
-    def spell(self, concept: Concept, present: set[str]) -> str:
-        """The reading of a concept that a result with these stems bears out."""
-        if not concept.guessed:
-            return concept.typed
-        known = self._known(concept)
-        best = next((phrase for phrase in known if present.issuperset(phrase)), known[0])
-        return concept.typed if best == (stem(concept.typed),) else self._written(best)
+    def knows(self, concept: Concept) -> bool:
+        return bool(concept.compounds or self._known(concept)) or concept.typed[0].isdigit()
+
+    def near(self, word: str, typos: int = 1) -> list[Phrase]:
+        if len(word) < SHORTEST_CORRECTED or word[0].isdigit() or " " in word:
+            return []
+        return self._stems(self._near(word, typos))
+
+    def splits(self, word: str) -> list[Phrase]:
+        cuts = range(SHORTEST_PART, len(word) - SHORTEST_PART + 1) if " " not in word else ()
+        halves = ((self._stem(word[:cut]), self._stem(word[cut:])) for cut in cuts)
+        return [pair for pair in halves if all(half in self._spellings for half in pair)]
+
+    def written(self, phrase: Phrase) -> str:
+        return " ".join(self._spellings.get(part, part) for part in phrase)
 
     def _known(self, concept: Concept) -> list[Phrase]:
         return [p for p in concept.phrases if all(part in self._spellings for part in p)]
 
-    def _written(self, phrase: Phrase) -> str:
-        return " ".join(self._spellings[part] for part in phrase)
-
     def _is_filler(self, concept: Concept) -> bool:
-        return concept.guessed and FILLER.issuperset(map(self._written, self._known(concept)))
+        return concept.guessed and self._language.filler.issuperset(
+            map(self.written, concept.phrases)
+        )
 
-    def _widen(self, concept: Concept) -> Concept:
+    def _with_guesses(self, concept: Concept, alone: bool) -> Concept:
         word = concept.typed
-        if len(word) < SHORTEST_CORRECTED or not word.isalpha():
+        if len(word) < SHORTEST_CORRECTED or " " in word:
             return concept
-        guesses = [*self._near(word, 1), *self._split(word)]
+        near = self._near(word, 1)
+        if alone and len(word) < SHORTEST_ALONE:
+            near = [other for other in near if _is_slip(word, other)]
+        guesses = [*self._stems(near), *self.splits(word)]
         if not guesses and len(word) >= SHORTEST_WITH_TWO_TYPOS:
-            guesses = self._near(word, 2)
+            guesses = self.near(word, 2)
         guesses = guesses or self._completions(word)
-        phrases = tuple(dict.fromkeys((*concept.phrases, *guesses)))
-        return Concept(word, phrases, guessed=phrases != concept.phrases)
+        return replace(concept, phrases=tuple(guesses), guessed=True) if guesses else concept
 
-    def _near(self, word: str, typos: int) -> list[Phrase]:
+    def _near(self, word: str, typos: int) -> list[str]:
         found = [
             (near[0] != word[0], place, near)
             for length in range(len(word) - typos, len(word) + typos + 1)
@@ -84,14 +105,35 @@ class Speller:
                 limit=MAX_GUESSES,
             )
         ]
-        return [(stem(near),) for *_, near in sorted(found)[:MAX_GUESSES]]
-
-    def _split(self, word: str) -> list[Phrase]:
-        halves = ((stem(word[:cut]), stem(word[cut:])) for cut in range(3, len(word) - 2))
-        return [pair for pair in halves if all(half in self._spellings for half in pair)]
+        return [near for *_, near in sorted(found)[:MAX_GUESSES]]
 
     def _completions(self, word: str) -> list[Phrase]:
         if len(word) <= SHORTEST_CORRECTED:
             return []
         longer = (w for n in range(2, 7) for w in self._by_length.get(len(word) + n, ()))
-        return [(stem(w),) for w in islice((w for w in longer if w.startswith(word)), MAX_GUESSES)]
+        return self._stems(islice((w for w in longer if w.startswith(word)), MAX_GUESSES))
+
+    def _stems(self, words: Iterable[str]) -> list[Phrase]:
+        return list(dict.fromkeys((self._stem(word),) for word in words))
+
+    def _ending_in(self, stem: str) -> Iterator[Phrase]:
+        text = self._compounds
+        at = text.find(stem) if len(stem) > 1 else -1
+        while at >= 0:
+            start, end = text.rfind(" ", 0, at) + 1, text.find(" ", at + len(stem))
+            if self._is_compound(text[start:at], text[at:end], stem):
+                yield (self._stem(text[start:end]),)
+            at = text.find(stem, at + 1)
+
+    def _is_compound(self, first: str, last: str, stem: str) -> bool:
+        """A short ending is often chance, so there the rest must be a word: "Milchr" is none."""
+        if len(first) < SHORTEST_PART or len(last) > len(stem) + LONGEST_ENDING:
+            return False
+        is_sure = len(last) > SHORTEST_PART or self._stem(first) in self._spellings
+        is_longer_word = self._stem(first[-1] + last) in self._spellings
+        return self._stem(last) == stem and (is_sure or not is_longer_word)
+
+
+def _is_slip(typed: str, word: str) -> bool:
+    """Letters swapped, doubled or left out, and none changed for another."""
+    return set(typed) <= set(word) and typed[0] == word[0]

@@ -6,21 +6,30 @@ from functools import lru_cache
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W\d_{_UNSPACED}]{{1,40}}|\d{{1,40}}(?:\.\d{{1,9}})?|(?=\w)[{_UNSPACED}]")
-_ASCII_WORD = re.compile(r"[a-z]{1,40}|[0-9]{1,40}(?:\.[0-9]{1,9})?")
+# To `\w`, the vowel signs of Hindi and its relatives are not letters.
+_VOWEL_SIGNS = "".join(
+    sign for sign in map(chr, range(0x0900, 0x10A0)) if unicodedata.category(sign)[0] == "M"
+)
+_NUMBER = r"\d{1,2}/\d{1,2}(?!\d)|\d{1,40}(?:\.\d{1,9})?"
+_WORD = re.compile(
+    rf"(?:[^\W\d_{_UNSPACED}]|[{_VOWEL_SIGNS}]){{1,40}}|{_NUMBER}|(?=\w)[{_UNSPACED}]"
+)
+_ASCII_WORD = re.compile(rf"[a-z]{{1,40}}|{_NUMBER}", re.ASCII)
+# Hebrew and Arabic are typed without their vowel points.
+_POINTS = re.compile("[\u05b0-\u05bd\u05c1\u05c2\u064b-\u0652]")
 _HYPHENATED = re.compile(r"\b([a-z]{1,20})-([a-z]{1,20})\b")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _SIGNS = re.compile("[\u0300-\u036f’]")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
 
 _SOFT_ENDING = re.compile(r"(?<=..)(?:(ss|us|x|z|ch|sh|o)es?|(?<![su])s)$")
-_IRREGULAR = {
+IRREGULAR = {
     "children": "child",
     "feet": "foot",
     "halves": "half",
     "knives": "knife",
     "leaves": "leaf",
-    "lenses": "len",
+    "lenses": "lens",
     "loaves": "loaf",
     "men": "man",
     "mens": "man",
@@ -46,7 +55,12 @@ def fold(text: str) -> str:
 def words(text: str) -> list[str]:
     """Numbers are words of their own, so "50mm" and "50 mm" agree."""
     folded = fold(text)
-    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+    if folded.isascii():
+        return _ASCII_WORD.findall(folded)
+    # Stemmers need the Cyrillic short i, which folding would make a plain one.
+    if "й" in text.lower():
+        folded = "й".join(map(fold, text.lower().split("й")))
+    return _WORD.findall(_POINTS.sub("", folded).replace("\u2044", "/"))
 
 
 def closed_compounds(text: str) -> list[str]:
@@ -56,8 +70,11 @@ def closed_compounds(text: str) -> list[str]:
 
 @lru_cache(maxsize=65536)
 def stem(word: str) -> str:
-    """One form for an English singular and its plural. It need not be a real word."""
-    word = _IRREGULAR.get(word, word)
+    """One form for an English singular and its plural. It need not be a real word.
+
+    For reading labels, where Snowball is too bold: it would take "flavouring" for "flavour".
+    """
+    word = IRREGULAR.get(word, word)
     if len(word) > 4 and word.endswith(("ies", "ie")):
         return word[: word.rindex("i")] + "y"
     return _SOFT_ENDING.sub(r"\1", word)

@@ -10,7 +10,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Column, Double, Integer, Row, Text, bindparam, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    Row,
+    Text,
+    bindparam,
+    text,
+)
 
 revision = "0002"
 down_revision = "0001"
@@ -71,6 +83,7 @@ def upgrade() -> None:
             )
     _convert_orders()
     _convert_announcements()
+    _prepare_search()
 
 
 def _add_connection_tables() -> None:
@@ -95,6 +108,45 @@ def _add_connection_tables() -> None:
         Column("reference", Text, primary_key=True),
         Column("checkout_id", Text, nullable=False),
         Column("expires_at", Double, nullable=False),
+    )
+
+
+def _prepare_search() -> None:
+    """The shop fills `postings` when it opens. The full-text tables go on serving for codes."""
+    op.create_table(
+        "postings",
+        Column("slot", Integer, nullable=False),
+        Column("build", BigInteger, nullable=False),
+        Column("term", Text, nullable=False),
+        Column("numbers", LargeBinary, nullable=False),
+        Index("postings_by_build_term", "build", "term"),
+    )
+    op.add_column("vocabularies", Column("build", BigInteger))
+    op.add_column("vocabularies", Column("language", Text))
+    op.add_column("vocabularies", Column("rules", Text))
+    op.add_column("variants", Column("repriced", Boolean))
+    op.execute("CREATE INDEX variants_repriced ON variants (product_number) WHERE repriced")
+    op.add_column("products", Column("categories", Text, nullable=False, server_default=""))
+    for name in ("title_stems", "label_stems", "kind_stems"):
+        op.drop_column("products", name)
+    # Only the old index knows a product's further categories, as loose words. They become the
+    # upper part of a path, where they are found but do not say what the product is.
+    bind = op.get_bind()
+    index = f"product_terms_{bind.scalar(text('SELECT slot FROM catalog'))}"
+    if bind.dialect.name == "postgresql":
+        filed = (
+            "SELECT rowid AS doc, string_agg(substr(term, 3), ' ') AS words"
+            f" FROM {index}, unnest(tsvector_to_array(terms)) AS term WHERE left(term, 2) = 'c_'"
+        )
+    else:
+        op.execute(f"CREATE VIRTUAL TABLE temp.old_terms USING fts5vocab(main, {index}, instance)")
+        filed = (
+            "SELECT doc, group_concat(substr(term, 3), ' ') AS words FROM temp.old_terms"
+            " WHERE term > 'c_' AND term < 'c`'"
+        )
+    op.execute(
+        "UPDATE products SET categories = category || '\n' || words || ' >'"
+        f" FROM ({filed} GROUP BY 1) AS filed WHERE doc = number AND category IS NOT NULL"
     )
 
 

@@ -1,0 +1,155 @@
+"""Write the search index, during an import or afresh from the stored products."""
+
+import secrets
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from itertools import groupby, islice
+
+import Stemmer
+from pyroaring import BitMap
+from sqlalchemy import Connection, delete, insert, select, update
+
+from store.catalog.search import terms
+from store.catalog.search.language import language_of
+from store.catalog.search.terms import ProductText, product_terms
+from store.catalog.tables import (
+    SLOT_SIZE,
+    catalog,
+    live_slot,
+    postings,
+    products,
+    variants,
+    vocabularies,
+)
+from store.db.database import Database
+
+MAX_VOCABULARY = 200_000
+# These bound the memory. A term gets one row each time that they are reached.
+MAX_HELD_TERMS = 80_000
+MAX_HELD_ENTRIES = 10_000_000
+ROWS_PER_TRANSACTION = 2000
+PRODUCTS_PER_READ = 1000
+
+# An index made under other rules would miss words.
+RULES = f"{terms.VERSION} {Stemmer.version()}"
+
+Transaction = Callable[[], AbstractContextManager[Connection]]
+
+
+class IndexWriter:
+    """Nothing reads what this writes until `publish`, so it holds no lock meanwhile."""
+
+    def __init__(self, transaction: Transaction, slot: int, language: str) -> None:
+        self.build = secrets.randbits(62)
+        self._transaction = transaction
+        self._slot = slot
+        self._language = language_of(language)
+        self._held: dict[str, BitMap] = defaultdict(BitMap)
+        self._entries = 0
+        self._vocabulary: Counter[str] = Counter()
+
+    def add(self, number: int, product: ProductText) -> None:
+        found, words = product_terms(product, self._language)
+        held = self._held
+        for term in found:
+            held[term].add(number)
+        if len(self._vocabulary) < MAX_VOCABULARY:
+            self._vocabulary.update(word for word in words if not word[0].isdigit())
+        else:
+            self._vocabulary.update(filter(self._vocabulary.__contains__, words))
+        self._entries += len(found)
+        if len(held) > MAX_HELD_TERMS or self._entries > MAX_HELD_ENTRIES:
+            self.flush()
+
+    def flush(self) -> None:
+        rows = (
+            {
+                "slot": self._slot,
+                "build": self.build,
+                "term": term,
+                "numbers": _packed(term, self._held),
+            }
+            for term in sorted(self._held)
+        )
+        while batch := list(islice(rows, ROWS_PER_TRANSACTION)):
+            with self._transaction() as conn:
+                conn.execute(insert(postings), batch)
+        self._entries = 0
+
+    def publish(self, conn: Connection) -> None:
+        """Make this the slot's index. Call `flush` first."""
+        by_frequency = sorted(self._vocabulary, key=lambda word: (-self._vocabulary[word], word))
+        conn.execute(delete(vocabularies).where(vocabularies.c.slot == self._slot))
+        conn.execute(
+            insert(vocabularies).values(
+                slot=self._slot,
+                words=" ".join(by_frequency),
+                build=self.build,
+                language=self._language.code,
+                rules=RULES,
+            )
+        )
+
+
+def _packed(term: str, held: dict[str, BitMap]) -> bytes:
+    numbers = held.pop(term)
+    numbers.run_optimize()
+    return numbers.serialize()
+
+
+def indexed_language(conn: Connection) -> str | None:
+    return conn.scalar(select(vocabularies.c.language).where(vocabularies.c.slot == live_slot))
+
+
+def ensure_indexed(db: Database, language: str) -> None:
+    """Index the live catalog again if that was done in another language or by other rules.
+
+    Workers that start together may each build an index. The first to finish publishes its own,
+    and the rest drop theirs. One that is killed changes nothing.
+    """
+    state = select(
+        catalog.c.slot, catalog.c.generation, vocabularies.c["build", "language", "rules"]
+    ).join(vocabularies, vocabularies.c.slot == catalog.c.slot)
+    while True:
+        with db.engine.connect() as conn:
+            live = conn.execute(state).first()
+        if live is None or (live.language, live.rules) == (language, RULES):
+            return
+        writer = IndexWriter(db.transaction, live.slot, language)
+        for number, product in _stored(db, live.slot):
+            writer.add(number, product)
+        writer.flush()
+        with db.transaction() as conn:
+            unchanged = update(catalog).where(catalog.c.generation == live.generation)
+            if conn.execute(unchanged.values(generation=live.generation + 1)).rowcount:
+                writer.publish(conn)
+                # A search that is under way still reads the index that this one replaces.
+                unused = postings.c.build.not_in([writer.build, live.build])
+            else:
+                unused = postings.c.build == writer.build
+            conn.execute(delete(postings).where(postings.c.slot == live.slot, unused))
+
+
+def _stored(db: Database, slot: int) -> Iterator[tuple[int, ProductText]]:
+    after, last = slot * SLOT_SIZE - 1, (slot + 1) * SLOT_SIZE - 1
+    while True:
+        page = select(products).where(products.c.number > after, products.c.number <= last)
+        with db.engine.connect() as conn:
+            rows = conn.execute(page.order_by(products.c.number).limit(PRODUCTS_PER_READ)).all()
+            if not rows:
+                return
+            members = conn.execute(
+                select(variants)
+                .where(variants.c.product_number.between(after + 1, rows[-1].number))
+                .order_by(variants.c.product_number)
+            ).all()
+        by_number = {row.number: row for row in rows}
+        for number, own in groupby(members, lambda variant: variant.product_number):
+            if row := by_number.get(number):
+                categories, tags = row.categories.splitlines(), row.tags.splitlines()
+                yield (
+                    number,
+                    ProductText(row.title, row.brand, categories, tags, row.description, list(own)),
+                )
+        after = rows[-1].number
