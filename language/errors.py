@@ -1,5 +1,6 @@
 """The words for each of the store's refusals."""
 
+from language import aftersale
 from language.addresses import place_name
 from language.checkouts import standing
 from language.orders import status_label
@@ -22,7 +23,7 @@ from store.text import CardNumberGiven, TooLong
 
 def describe(error: ShopError, say: Language = ENGLISH) -> str:
     """An error with no facts brings its own message. Either kind can quote what was typed."""
-    for topic in (_basket, _details, _payment, _order, _request):
+    for topic in (_basket, _details, _payment, _order, aftersale.refusal, _request):
         if words := topic(error, say):
             return without_card_numbers(words)
     return without_card_numbers(str(error))

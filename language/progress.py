@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from language.orders import headline, unpaid_notice
+from language.returns import goods, return_standing, swaps
 from language.say import Language, sentences
-from store.orders.events import Tracking
+from store.orders.events import ItemsSwapped, LinesDropped, ReplacementSent, Tracking
 from store.orders.model import Order, OrderStatus, RefundState
 
 
@@ -18,7 +19,7 @@ def progress(order: Order, say: Language) -> str:
         state = unpaid_notice(say) if is_unpaid else f"{headline(order, say)}."
         opening = say("Order {reference}, for {total}: {state}", state=state, **facts)
     parcels = (_tracking(parcel.tracking, say) for parcel in order.fulfilments)
-    return sentences(opening, *_refunds(order, say), *parcels)
+    return sentences(opening, *_changes(order, say), *_refunds(order, say), *parcels)
 
 
 def _is_confirmed(order: Order) -> bool:
@@ -29,6 +30,18 @@ def _is_confirmed(order: Order) -> bool:
 def has_news(order: Order) -> bool:
     """Whether a plain confirmation would mislead."""
     return not _is_confirmed(order) or bool(order.refunds)
+
+
+def _changes(order: Order, say: Language) -> Iterator[str]:
+    for event in () if order.cancellation else order.events:
+        if isinstance(event, LinesDropped):
+            yield say("Taken off the order: {items}.", items=goods(event.lines, order))
+        elif isinstance(event, ItemsSwapped):
+            yield say("It now has {swaps}.", swaps=swaps(event, say))
+    sent = {e.id: e.tracking for e in order.events if isinstance(e, ReplacementSent)}
+    for asked in order.returns:
+        yield return_standing(asked, order, say)
+        yield _tracking(sent[asked.id], say) if asked.id in sent else ""
 
 
 def _refunds(order: Order, say: Language) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, select
 
+from store.aftersale.tables import allowance_uses, threads
 from store.approvals.tables import tickets
 from store.checkout.model import Status
 from store.checkout.tables import carts, checkouts
@@ -36,6 +37,7 @@ class Housekeeping:
             pass
         await self.db.write(_forget_carts, before)
         await self.db.write(_forget_guests, self.clock())
+        await self.db.write(_forget_threads, before)
         return EVERY_SECONDS
 
 
@@ -51,6 +53,12 @@ def _forget_conversations(connection: Connection, before: float) -> int:
 
 def _forget_guests(connection: Connection, now: float) -> None:
     connection.execute(delete(guest_usage).where(guest_usage.c.day < day_of(now)))
+    connection.execute(delete(allowance_uses).where(allowance_uses.c.expires_at < now))
+
+
+def _forget_threads(connection: Connection, before: float) -> None:
+    """One that waits for an answer is kept."""
+    connection.execute(delete(threads).where(~threads.c.is_waiting, threads.c.updated_at < before))
 
 
 def _forget_tasks(connection: Connection, before: float) -> int:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from sqlalchemy.exc import DBAPIError
 
 from store import demo
+from store.aftersale.service import after_sale
 from store.approvals.external import ExternalDecider
 from store.approvals.review import WATCH, ApprovalReview
 from store.approvals.service import Approvals
@@ -165,6 +166,7 @@ def open_shop(
             checkouts, settlement, settings.guest_held_units, settings.guest_failed_payments
         ),
         orders=orders,
+        aftersale=after_sale(orders, settings, is_local),
         approvals=approvals,
         conversations=Conversations(db, clock),
         tasks=StoredTasks(db),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from store.aftersale.service import AfterSale
 from store.approvals.service import Approvals
 from store.catalog.service import Catalog
 from store.checkout.platforms import PlatformCheckouts
@@ -43,6 +44,7 @@ class Shop:
     platforms: PlatformCheckouts
     payments: Payments
     orders: Orders
+    aftersale: AfterSale
     approvals: Approvals
     conversations: Conversations
     tasks: StoredTasks

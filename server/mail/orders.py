@@ -9,6 +9,7 @@ from language.receipts import sums
 from language.say import Language
 from language.shopper import language_of
 from protocol.ucp.terms import Terms
+from server.mail.aftersale import change_news
 from server.mail.letter import Block, Figures, Letter, Link
 from server.services import Services
 from store.orders import events
@@ -50,6 +51,16 @@ def news_of(services: Services, order: Order, event: OrderEvent) -> Letter | Non
             subject = say("The payment for your order {reference} failed", reference=name)
         case events.RefundEnded():
             return _refund(services, order, event, say)
+        case (
+            events.LinesDropped()
+            | events.ItemsSwapped()
+            | events.ReturnRequested()
+            | events.ReturnDecided()
+            | events.ReturnReceived()
+            | events.ReplacementSent()
+        ):
+            subject, news = change_news(event, order, say)
+            blocks.insert(0, news)
         case _:
             return None
     return to_buyer(services, order, subject, *blocks)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from language.attention import stuck_payment_words
+from language.returns import goods
 from language.say import ENGLISH
 from language.staff import trouble_words
 from server.mail.letter import Block, Letter, Link
@@ -32,6 +33,12 @@ async def staff_news(services: Services, **news: str) -> Letter | None:
         for ticket in await shop.approvals.pending()
         if ("approvals", ticket.reference) in new
     ]
+    returns = [
+        f"{order.reference}: {goods(asked.lines, order)}"
+        for order in await shop.aftersale.returns.open()
+        for asked in order.returns
+        if ("returns", f"{order.reference}/{asked.id}") in new and asked.awaits_staff
+    ]
     references, orders = news.get("orders", "").split(), []
     for reference in references[:MOST_LISTED]:
         with suppress(NotFound):  # A test order can be cleared.
@@ -43,6 +50,7 @@ async def staff_news(services: Services, **news: str) -> Letter | None:
     for title, page, lines, count in (
         ("Needs attention", "attention", attention, len(attention)),
         ("Waiting for approval", "approvals", approvals, len(approvals)),
+        ("Returns and exchanges", "inbox", returns, len(returns)),
         ("New orders", "orders", orders, len(orders) + len(references[MOST_LISTED:])),
     ):
         if count:

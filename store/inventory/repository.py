@@ -96,6 +96,27 @@ def restock(conn: Connection, reserved: Reserved, sold_at: float) -> Restocked:
     return Restocked(returned, left_out)
 
 
+def swap(
+    conn: Connection, released: Reserved, sold_at: float, quantities: Mapping[str, int]
+) -> Reserved:
+    """Restock some of a sale and sell these variants in its place, or raise."""
+    wanted = [level.stock_id for level in _levels_of_all(conn, quantities).values()]
+    conn.execute(_locking(_COUNTS, [*released, *wanted]))
+    restock(conn, released, sold_at)
+    sell(conn, taken := hold(conn, quantities))
+    return taken
+
+
+def take_back(conn: Connection, returned: Reserved, sold_at: float) -> None:
+    """Goods that staff have in their hands. No count can have included them, so all go back."""
+    for key, count in _counts(conn, _locking(_COUNTS, returned)).items():
+        if count.on_hand is not None:
+            units = returned[key]
+            extra = units - count.room_for(units, sold_at)
+            ceiling = None if count.ceiling is None else count.ceiling + extra
+            conn.execute(_SAVE, {"key": key, "on_hand": count.on_hand + units, "ceiling": ceiling})
+
+
 def set_on_hand(
     conn: Connection, variant_id: str, count: int | None, seen: int | None, now: float
 ) -> None:

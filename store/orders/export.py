@@ -35,6 +35,7 @@ def rows(orders: Iterable[Order]) -> str:
 def _row(order: Order) -> list[str]:
     buyer, quote, address = order.buyer, order.quote, order.delivery.address
     parcels = [fulfilment.tracking for fulfilment in order.fulfilments]
+    kept = order.kept
     amounts = (
         quote.subtotal,
         quote.items_discount + quote.shipping_discount,
@@ -58,7 +59,11 @@ def _row(order: Order) -> list[str]:
         address.address_region,
         address.postal_code,
         address.address_country,
-        "; ".join(f"{i.quantity} × {i.title} [{i.sku or i.variant_id}]" for i in quote.lines),
+        "; ".join(
+            f"{kept[i.id]} × {i.title} [{i.sku or i.variant_id}]"
+            for i in quote.lines
+            if i.id in kept
+        ),
         " ".join(discount.code for discount in quote.discounts if discount.code),
         quote.shipping.title if quote.shipping else "",
         "; ".join(parcel.carrier for parcel in parcels),

@@ -104,7 +104,7 @@ class Orders:
         request_key: str | None = None,
     ) -> Order:
         """Record one parcel, once for each key. With no `lines`, it holds all that is left."""
-        tracking = _tracking(carrier, number, url)
+        tracking = checked_tracking(carrier, number, url)
 
         def write(connection: Connection) -> Order:
             order = _lock_own(connection, reference, seen)
@@ -118,7 +118,7 @@ class Orders:
                 raise OrderClosed(order.reference, order.status)
             if not order.is_paid:
                 raise NotPaid(has_failed=order.is_unpaid)
-            packed = order.unfulfilled if lines is None else _within(lines, order.unfulfilled)
+            packed = order.unfulfilled if lines is None else within(lines, order.unfulfilled)
             if not packed:
                 raise EmptyParcel
             shipped = Fulfilled(self.clock(), name, packed, tracking)
@@ -137,7 +137,7 @@ class Orders:
         *,
         seen: str | None = None,
     ) -> Order:
-        tracking = _tracking(carrier, number, url)
+        tracking = checked_tracking(carrier, number, url)
 
         def write(connection: Connection) -> Order:
             order = _lock_own(connection, reference, seen)
@@ -194,7 +194,7 @@ class Orders:
         reason = one_line("reason", reason)
 
         def write(connection: Connection) -> Order:
-            order, now = _lock(connection, reference, seen), self.clock()
+            order, now = lock_as_seen(connection, reference, seen), self.clock()
             if order.paid_there:
                 raise ManagedThere(order.reference)
             if not order.can_cancel:
@@ -234,7 +234,7 @@ class Orders:
             _require_as_seen(order, seen)
             if order.paid_there:
                 raise ManagedThere(order.reference)
-            goods = _within(lines, order.unrefunded) if lines else {}
+            goods = within(lines, order.unrefunded) if lines else {}
             by_hand = is_paid_back or order.is_paid_another_way
             started = RefundStarted(self.clock(), name, amount, goods, reason, by_hand)
             self.refunds.queue(connection, order, started)
@@ -296,7 +296,7 @@ def parcel_id(order: Order, request_key: str | None) -> str:
     return f"shipment_{digest(order.id, request_key)}"
 
 
-def _lock(connection: Connection, reference: str, seen: str | None) -> Order:
+def lock_as_seen(connection: Connection, reference: str, seen: str | None) -> Order:
     order = repository.get(connection, "reference", reference, lock=True)
     _require_as_seen(order, seen)
     return order
@@ -304,7 +304,7 @@ def _lock(connection: Connection, reference: str, seen: str | None) -> Order:
 
 def _lock_own(connection: Connection, reference: str, seen: str | None) -> Order:
     """For what a connected shop would never hear of."""
-    order = _lock(connection, reference, seen)
+    order = lock_as_seen(connection, reference, seen)
     if order.outside_id:
         raise ManagedThere(order.reference)
     return order
@@ -315,14 +315,14 @@ def _require_as_seen(order: Order, seen: str | None) -> None:
         raise OrderChanged(order.reference)
 
 
-def _tracking(carrier: str, number: str, url: str) -> Tracking:
+def checked_tracking(carrier: str, number: str, url: str) -> Tracking:
     url = one_line("tracking_url", url)
     if url and not url.startswith(("https://", "http://")):
         raise BadTrackingLink
     return Tracking(one_line("carrier", carrier), one_line("tracking_number", number), url)
 
 
-def _within(lines: Quantities, left: Quantities) -> Quantities:
+def within(lines: Quantities, left: Quantities) -> Quantities:
     for line_id, quantity in lines.items():
         if not 0 < quantity <= left.get(line_id, 0):
             raise LineOutOfRange(line_id, left.get(line_id, 0))
@@ -332,7 +332,7 @@ def _within(lines: Quantities, left: Quantities) -> Quantities:
 def _undo_sale(connection: Connection, order: Order) -> Restocked | None:
     if order.outside_id:
         return None  # The connected shop restocks, and its figure follows.
-    reserved = attempts.get(connection, order.attempt_id).reserved
+    reserved = order.stock_taken(attempts.get(connection, order.attempt_id).reserved)
     restocked = stock.restock(connection, reserved, order.created_at)
     discount_uses.give_back(connection, order.quote)
     return restocked

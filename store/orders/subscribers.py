@@ -26,6 +26,12 @@ _BUYERS_NEWS = (
     events.TrackingCorrected,
     events.Canceled,
     events.RefundEnded,
+    events.LinesDropped,
+    events.ItemsSwapped,
+    events.ReturnRequested,
+    events.ReturnDecided,
+    events.ReturnReceived,
+    events.ReplacementSent,
 )
 
 # Each subscriber is a kind of job, with its test of whether it wants an event.

@@ -89,6 +89,17 @@ class ApprovalSettings(Section):
     expires_hours: Decimal = Field(Decimal(24), gt=0, le=96)
 
 
+class OrderSettings(Section):
+    """What shoppers may ask for by themselves. Zero turns either window off."""
+
+    change_minutes: int = Field(60, ge=0, le=525_600)
+    return_days: int = Field(30, ge=0, le=3650)
+    no_returns: tuple[Annotated[str, AfterValidator(str.casefold)], ...] = (
+        "final-sale",
+        "final sale",
+    )  # Tags and categories.
+
+
 class ApprovalService(Section):
     """The APPROVAL_* variables, whose names belong to the external service's contract."""
 
@@ -180,6 +191,7 @@ class StoreSettings(PackageSettings):
     discounts: tuple[Discount, ...] = ()
     payment: PaymentSettings = PaymentSettings()
     approval: ApprovalSettings = ApprovalSettings()
+    orders: OrderSettings = OrderSettings()
     email: EmailSettings | None = None
     order_webhook: OrderWebhook | None = None
     guest_held_units: int = Field(1000, ge=1)

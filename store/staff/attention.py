@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
+from store.aftersale.repository import count_waiting
 from store.approvals.model import Verdict
 from store.approvals.review import WATCH
 from store.approvals.tables import tickets
@@ -86,7 +87,11 @@ def counts(connection: Connection, now: float) -> dict[str, int]:
     waiting = connection.scalar(
         select(func.count()).where(tickets.c.status == Verdict.PENDING.value)
     )
-    return {"attention": (stuck or 0) + jobs.count_troubled(connection), "approvals": waiting or 0}
+    return {
+        "attention": (stuck or 0) + jobs.count_troubled(connection),
+        "approvals": waiting or 0,
+        "inbox": count_waiting(connection),
+    }
 
 
 def resolve(

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
+from store.aftersale.repository import orders_with_returns
+from store.aftersale.returns import MOST_LISTED
 from store.approvals.model import Verdict
 from store.approvals.tables import tickets
 from store.db import bookmarks, mail
 from store.db.database import Database
 from store.db.jobs import Job
 from store.db.mail import MAIL, Mail
+from store.orders.returns import ReturnState
 from store.orders.tables import orders
 from store.payments import repository as attempts
 from store.payments.tables import attempts as attempts_table
@@ -74,6 +77,10 @@ class StaffNews:
         for attempt in map(attempts.parse, connection.scalars(held)):
             if self.tells_of_tests or not attempt.is_test:
                 yield "approvals", attempt.reference
+        for order in orders_with_returns(connection, MOST_LISTED):
+            for asked in order.returns if self.tells_of_tests or not order.is_test else ():
+                if asked.state is ReturnState.REQUESTED:
+                    yield "returns", f"{order.reference}/{asked.id}"
         for attempt in attention.payments(connection, now):
             yield "payments", attempt.reference
         for trouble in attention.troubles(connection):

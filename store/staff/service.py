@@ -4,7 +4,11 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from store.aftersale.model import Thread
+from store.conversations import repository as conversations
+from store.conversations.model import Exchange
 from store.db.database import Database
+from store.errors import NotFound
 from store.orders.model import Order
 from store.payments.model import Attempt
 from store.staff import accounts, attention, figures, history
@@ -54,6 +58,13 @@ class Staff:
 
     async def history(self, order: Order) -> list[Happening]:
         return await self.db.read(history.of_order, order)
+
+    async def chat_before(self, thread: Thread) -> list[Exchange]:
+        """The conversation in which a shopper asked for a person, if it is still kept."""
+        try:
+            return await self.db.read(conversations.exchanges, thread.conversation_id or "")
+        except NotFound:
+            return []
 
     async def conversation_of(self, order: Order) -> str | None:
         return await self.db.read(history.conversation_of, order)

@@ -18,14 +18,13 @@ from protocol.ucp.documents.shapes import (
     UcpMessage,
 )
 from protocol.ucp.terms import Terms
-from store.orders.events import Canceled, Fulfilled, Quantities, TrackingCorrected
+from store.orders.events import Canceled, Fulfilled, LinesDropped, Quantities, TrackingCorrected
 from store.orders.model import Order, Refund
+from store.orders.returns import ReturnState
 from store.pricing.model import QuotedLine
 
 
 def order_document(order: Order, terms: Terms) -> OrderDocument:
-    unfulfilled = order.unfulfilled
-    is_removed = bool(order.cancellation) and terms.dialect.can_remove_order_lines
     document: OrderDocument = {
         "ucp": ucp_member(terms, ORDER),
         "id": order.id,
@@ -33,10 +32,7 @@ def order_document(order: Order, terms: Terms) -> OrderDocument:
         "checkout_id": order.checkout_id,
         "permalink_url": terms.order_url(order.keys),
         "currency": order.quote.currency,
-        "line_items": [
-            _line(line, unfulfilled.get(line.id, 0), is_removed, terms)
-            for line in order.quote.lines
-        ],
+        "line_items": [_line(line, order, terms) for line in order.quote.lines],
         "fulfillment": {
             "expectations": _expectations(order) if order.can_ship or order.fulfilments else [],
             "events": list(_parcel_events(order, terms.say)),
@@ -46,6 +42,7 @@ def order_document(order: Order, terms: Terms) -> OrderDocument:
     }
     if order.cancellation:
         document["adjustments"].append(_cancellation(order, order.cancellation, terms))
+    document["adjustments"] += _changes(order, terms)
     if messages := list(_messages(order, terms.say)):
         document["messages"] = messages
     return document
@@ -62,8 +59,12 @@ def _messages(order: Order, say: Language) -> Iterator[UcpMessage]:
         yield {"type": "info", "code": "test_order", "content": trial_notice(say)}
 
 
-def _line(line: QuotedLine, unfulfilled: int, is_removed: bool, terms: Terms) -> OrderLineItem:
-    total, fulfilled = 0 if is_removed else line.quantity, line.quantity - unfulfilled
+def _line(line: QuotedLine, order: Order, terms: Terms) -> OrderLineItem:
+    kept, unfulfilled = order.kept.get(line.id, 0), order.unfulfilled.get(line.id, 0)
+    fulfilled, total = kept - unfulfilled, 0 if order.cancellation else kept
+    if not terms.dialect.can_remove_order_lines:
+        total, unfulfilled = line.quantity, line.quantity - fulfilled
+    is_removed = not total
     progress = "partial" if fulfilled else "processing"
     bought = line_item(line, terms)
     return {
@@ -81,9 +82,11 @@ def _quantities(lines: Quantities, sign: int = 1) -> list[LineQuantity]:
 
 def _expectations(order: Order) -> list[Json]:
     destination = filled(order.delivery.address) | filled(order.recipient)
-    expectations = []
+    expectations, kept = [], order.kept
     for method, ships in (("shipping", True), ("digital", False)):
-        if lines := {line.id: line.quantity for line in order.quote.lines if line.ships == ships}:
+        if lines := {
+            i.id: kept[i.id] for i in order.quote.lines if i.ships == ships and i.id in kept
+        }:
             entry: Json = {"id": method, "method_type": method, "destination": destination}
             if ships and (option := order.quote.shipping):
                 entry["description"] = ": ".join(filter(None, (option.title, option.description)))
@@ -133,6 +136,28 @@ def _refund(refund: Refund, terms: Terms) -> Adjustment:
     else:
         entry["amount"] = refund.amount
     return entry
+
+
+def _changes(order: Order, terms: Terms) -> Iterator[Adjustment]:
+    """Lines that were dropped, and returns. The money for either is a refund of its own."""
+    for number, event in enumerate(order.events):
+        if isinstance(event, LinesDropped):
+            yield {
+                "id": f"drop_{number}",
+                "type": "cancellation",
+                "occurred_at": timestamp(event.at),
+                "status": "completed",
+                "line_items": _quantities(event.lines, signed(-1, terms)),
+            }
+    for asked in order.returns:
+        ended = "failed" if asked.state is ReturnState.DECLINED else "completed"
+        yield {
+            "id": asked.id,
+            "type": "exchange" if asked.replacements else "return",
+            "occurred_at": timestamp(asked.at),
+            "status": "pending" if asked.is_open else ended,
+            "line_items": _quantities(asked.lines, signed(-1, terms)),
+        }
 
 
 def _cancellation(order: Order, canceled: Canceled, terms: Terms) -> Adjustment:

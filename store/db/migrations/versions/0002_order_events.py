@@ -67,6 +67,7 @@ def upgrade() -> None:
     )
     op.create_index("attempts_by_provider_id", "attempts", ["provider_id"])
     _add_connection_tables()
+    _add_aftersale_tables()
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"])
     op.add_column("stock", Column("ceiling", Integer))
@@ -84,6 +85,36 @@ def upgrade() -> None:
     _convert_orders()
     _convert_announcements()
     _prepare_search()
+
+
+def _add_aftersale_tables() -> None:
+    op.create_table(
+        "threads",
+        Column("id", Text, primary_key=True),
+        Column("conversation_id", Text),
+        Column("reference", Text, nullable=False),
+        Column("email", Text, nullable=False),
+        Column("is_waiting", Boolean, nullable=False),
+        Column("updated_at", Double, nullable=False),
+        Column("document", Text, nullable=False),
+    )
+    op.create_index("threads_by_conversation_id", "threads", ["conversation_id"], unique=True)
+    op.create_index("threads_by_reference", "threads", ["reference"])
+    op.create_index("threads_by_email", "threads", ["email"])
+    op.create_index("threads_by_is_waiting_updated_at", "threads", ["is_waiting", "updated_at"])
+    op.create_table(
+        "open_returns",
+        Column("reference", Text, primary_key=True),
+        Column("awaits_staff", Boolean, nullable=False),
+        Column("since", Double, nullable=False),
+    )
+    op.create_table(
+        "allowance_uses",
+        Column("key", Text, nullable=False),
+        Column("expires_at", Double, nullable=False),
+    )
+    op.create_index("allowance_uses_by_key", "allowance_uses", ["key"])
+    op.create_index("allowance_uses_by_expires_at", "allowance_uses", ["expires_at"])
 
 
 def _add_connection_tables() -> None:

@@ -1,0 +1,112 @@
+"""Why a shopper's request about an order is refused."""
+
+from dataclasses import dataclass
+
+from store.errors import Conflict, InvalidInput, LimitExceeded, Missing, NotFound
+
+
+@dataclass
+class WhichOrder(Missing):
+    """It takes a reference and an email address."""
+
+
+@dataclass
+class NoSuchPair(NotFound):
+    """The same for a wrong email address as for an unknown reference."""
+
+
+@dataclass
+class TooManyGuesses(LimitExceeded):
+    pass
+
+
+@dataclass
+class TooManyMessages(LimitExceeded):
+    pass
+
+
+@dataclass
+class LinkSentAlready(LimitExceeded):
+    pass
+
+
+@dataclass
+class CannotEmail(Conflict):
+    pass
+
+
+@dataclass
+class TooLateToChange(Conflict):
+    reference: str
+
+
+@dataclass
+class AlreadyShipped(Conflict):
+    reference: str
+
+
+@dataclass
+class NeedsStaff(Conflict):
+    """The shop cannot work out a fair amount by itself."""
+
+
+@dataclass
+class NothingChosen(InvalidInput):
+    pass
+
+
+@dataclass
+class NoSuchLine(InvalidInput):
+    pass
+
+
+@dataclass
+class AtMostLeft(InvalidInput):
+    title: str
+    left: int
+
+
+@dataclass
+class DropChangesPrice(Conflict):
+    """What is left would lose a discount or free shipping, or need no shipping."""
+
+
+@dataclass
+class NotAVariant(InvalidInput):
+    title: str
+
+
+@dataclass
+class OtherPrice(Conflict):
+    title: str
+
+
+@dataclass
+class SameAddress(InvalidInput):
+    pass
+
+
+@dataclass
+class NotShippedYet(Conflict):
+    title: str
+
+
+@dataclass
+class NotReturnable(Conflict):
+    title: str
+
+
+@dataclass
+class TooLateToReturn(Conflict):
+    title: str
+    days: int
+
+
+@dataclass
+class ReasonMissing(Missing):
+    pass
+
+
+@dataclass
+class EmptyMessage(Missing):
+    pass
