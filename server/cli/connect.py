@@ -7,8 +7,8 @@ import secrets
 import tomlkit
 import typer
 from aiohttp import web
-from dotenv import set_key
-from pydantic import SecretStr, ValidationError
+from dotenv import dotenv_values, set_key, unset_key
+from pydantic import ValidationError
 from rich.console import Console
 from rich.progress import Progress
 
@@ -21,9 +21,11 @@ from store.settings.loading import ENV_FILE, PREFIX, SETTINGS_FILE, load_env_fil
 from store.settings.model import ConnectionSettings, shop_address
 
 APPROVAL_SECONDS = 600
-_VARIABLES = (f"{PREFIX}CONNECTION__KEY", f"{PREFIX}CONNECTION__SECRET")
+_VARIABLES = {
+    name: f"{PREFIX}CONNECTION__{name.upper()}" for kind in KINDS.values() for name in kind.keys
+}
 
-Keys = tuple[str, str]
+Keys = dict[str, str]  # By setting.
 
 
 def connect(address: str, pay: str | None, new_keys: bool, host: str, port: int) -> None:
@@ -34,20 +36,20 @@ def connect(address: str, pay: str | None, new_keys: bool, host: str, port: int)
         raise SetupError(f"{address}: {error}") from None
     load_env_file()
     # Without a [connection] table yet, these alone would not be valid settings.
-    key, secret = (os.environ.pop(name, "") for name in _VARIABLES)
+    keys = {name: os.environ.pop(variable, "") for name, variable in _VARIABLES.items()}
     settings = Settings.load(use_env_file=False)
     if settings.feed:
         raise SetupError("A connected shop brings its own catalog. Remove [feed] first.")
     name = asyncio.run(recognise(url))
-    before = settings.connection
-    # One shop's keys are never sent to another.
-    if new_keys or not (key and secret) or (before and before.url != url):
-        key, secret = _get_keys(KINDS[name], url, settings.public_url, host, port)
+    kind, before = KINDS[name], settings.connection
+    if before and before.url != url:
+        keys = {}  # One shop's keys are never sent to another.
+    if new_keys or (kind.needs_keys and not all(map(keys.get, kind.keys))):
+        keys = _get_keys(kind, url, settings.public_url, host, port)
+    keys = {setting: keys[setting] for setting in kind.keys if keys.get(setting)}
     chosen = {"kind": name, "url": url, "pay": pay or (before.pay if before else "there")}
     try:
-        connection = ConnectionSettings.model_validate(
-            chosen | {"key": SecretStr(key), "secret": SecretStr(secret)}
-        )
+        connection = ConnectionSettings.model_validate(chosen | keys)
     except ValidationError as error:
         raise SetupError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
@@ -60,7 +62,7 @@ def connect(address: str, pay: str | None, new_keys: bool, host: str, port: int)
                 lambda step, done: bar.update(task, description=step, completed=done),
             )
         )
-    _save(chosen, (key, secret), None if settings.name else profile.name)
+    _save(chosen, keys, None if settings.name else profile.name)
     _report(settings, connection, profile, count)
 
 
@@ -77,7 +79,11 @@ def _get_keys(kind: Kind, url: str, public_url: str | None, host: str, port: int
         except KeyboardInterrupt:
             print()
     print(kind.how_to_get_keys(url))
-    return typer.prompt("Key").strip(), typer.prompt("Secret", hide_input=True).strip()
+    skipped = None if kind.needs_keys else ""
+    return {
+        name: typer.prompt(label, skipped, hide_input=name != "key", show_default=False).strip()
+        for name, label in kind.keys.items()
+    }
 
 
 async def _await_approval(page: str, path: str, host: str, port: int) -> Keys:
@@ -87,7 +93,7 @@ async def _await_approval(page: str, path: str, host: str, port: int) -> Keys:
     async def receive(request: web.Request) -> web.Response:
         try:
             body = await request.json()
-            granted.put_nowait((str(body["consumer_key"]), str(body["consumer_secret"])))
+            granted.put_nowait({name: str(body[f"consumer_{name}"]) for name in ("key", "secret")})
         except (ValueError, LookupError, TypeError):
             raise web.HTTPBadRequest from None
         return web.Response(text="OK")
@@ -112,8 +118,11 @@ def _save(chosen: dict[str, str], keys: Keys, name: str | None) -> None:
     try:
         ENV_FILE.touch(mode=0o600)
         ENV_FILE.chmod(0o600)
-        for variable, value in zip(_VARIABLES, keys, strict=True):
-            set_key(ENV_FILE, variable, value)
+        for setting, variable in _VARIABLES.items():
+            if setting in keys:
+                set_key(ENV_FILE, variable, keys[setting])
+            elif variable in dotenv_values(ENV_FILE):
+                unset_key(ENV_FILE, variable)
         SETTINGS_FILE.write_text(tomlkit.dumps(document), "utf-8")
     except OSError as error:
         raise SetupError(f"The settings could not be saved: {error.strerror}.") from None
@@ -124,7 +133,9 @@ def _report(
 ) -> None:
     products = f"{count:,} product{'' if count == 1 else 's'}"
     print(f"Connected to {profile.name}: {products}, in {profile.currency}.")
-    print(f"The settings are in {SETTINGS_FILE}, and the keys in {ENV_FILE}.")
+    print(f"The settings are in {SETTINGS_FILE}, and any keys in {ENV_FILE}.")
+    if caveat := KINDS[connection.kind].caveat(connection):
+        print(caveat)
     if unused := [name for name in ("shipping", "tax", "discounts") if getattr(settings, name)]:
         print(f"Your shop's own rates now apply, in place of these settings: {', '.join(unused)}.")
     if connection.pay == "there":

@@ -16,6 +16,7 @@ from server.settings import Settings
 from store import open_shop
 from store.catalog.model import STANDARD_TAX
 from store.connections.errors import ShopFailed
+from store.connections.kinds import KINDS
 from store.errors import SetupError, ShopError
 from store.payments.provider import OutcomeUnknown
 from store.settings.model import EmailSettings
@@ -62,7 +63,7 @@ def _checks_for(shop: Shop) -> dict[str, Check]:
 
 async def _connection(settings: Settings, shop: Shop) -> str:
     assert shop.connected is not None
-    remote = shop.connected.remote
+    remote, connection = shop.connected.remote, shop.connected.settings
     try:
         profile = await remote.profile()
         if profile.currency != shop.currency:
@@ -75,10 +76,12 @@ async def _connection(settings: Settings, shop: Shop) -> str:
         raise SetupError(str(error)) from None
     minutes = int(shop.clock() - await shop.connected.synced_at()) // 60
     age = f"{minutes:,} minutes ago, and is kept in step only while the server runs"
+    access = "accepts the keys" if connection.key or connection.storefront_token else "answers"
     return (
-        f"{remote.name} {profile.version} accepts the keys, and sells in {profile.currency}."
+        f"{remote.name} {profile.version} {access}, and sells in {profile.currency}."
         f" The catalog was synced {age if minutes > 1 else 'just now'}."
-    )
+        f" {KINDS[connection.kind].caveat(connection)}"
+    ).strip()
 
 
 async def _settings(settings: Settings, shop: Shop) -> str:

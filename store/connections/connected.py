@@ -22,7 +22,7 @@ from store.checkout.errors import (
 from store.checkout.model import Cause, Checkout, PayThere
 from store.checkout.pricer import Priced
 from store.connections import repository
-from store.connections.errors import ShopFailed
+from store.connections.errors import BasketRefused, ShopFailed
 from store.connections.interface import Hints, Remote
 from store.connections.model import Offer
 from store.connections.offers import QUOTING, Offers, Question, items_of
@@ -35,6 +35,7 @@ from store.db import jobs
 from store.db.database import Database
 from store.db.jobs import Handler, Job
 from store.errors import ShopError
+from store.inventory.errors import OutOfStock
 from store.orders.service import Orders
 from store.orders.subscribers import OUTSIDE_ORDER
 from store.payments.model import Attempt
@@ -132,6 +133,9 @@ class Connected:
         profile, items = await self.db.read(items_of, basket, question.variants)
         try:
             link = await self.remote.hand_over(profile, question.basket, items, reference)
+        except BasketRefused as error:
+            await self.offers.keep(question, error.offer)
+            raise
         except ShopFailed as error:
             await self.offers.failed(question, error)
             raise ShopUnreachable from None
@@ -159,7 +163,8 @@ def _objections(basket: Basket, offer: Offer) -> Iterator[ShopError]:
     yield from offer.objections
     for index, line in enumerate(basket.lines):
         if (most := offer.limits.get(line.variant_id)) is not None:
-            yield AtMost(line.title, most).at(f"lines[{index}]")
+            error = AtMost(line.title, most) if most else OutOfStock(line.title, 0)
+            yield error.at(f"lines[{index}]")
     for name in offer.invalid_fields:
         part = basket.buyer if name == "email" else basket.address
         yield readiness.field_problem(part, name, "invalid" if getattr(part, name) else "required")

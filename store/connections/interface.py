@@ -48,6 +48,7 @@ class Remote(Protocol):
     """One kind of outside shop. It never touches the database. Any call may raise ShopFailed."""
 
     name: str
+    full_pass_seconds: int  # Between reads of the whole catalog.
 
     @property
     def writer(self) -> OrderWriter | None: ...

@@ -18,7 +18,6 @@ from store.importing.report import Progress
 
 SYNC = "catalog_sync"
 POLL_SECONDS = 20
-FULL_PASS_SECONDS = 6 * 3600
 # A change is stamped before it is committed, so each poll reaches back a little.
 OVERLAP_SECONDS = 10
 LOOK_UP_AT_ONCE = 100
@@ -34,7 +33,7 @@ class CatalogSync:
     async def run_job(self, job: Job) -> float:
         try:
             state = await self.db.read(repository.state)
-            if state is None or self.clock() > state.passed_at + FULL_PASS_SECONDS:
+            if state is None or self.clock() > state.passed_at + self.remote.full_pass_seconds:
                 await self.full_pass()
             else:
                 await self.poll(state)

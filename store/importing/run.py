@@ -12,6 +12,7 @@ from store.catalog.tables import live_slot, variants
 from store.db.database import Database
 from store.errors import Conflict, InvalidInput, SetupError
 from store.importing.assemble import Assembled, Assembler
+from store.importing.formats import shopify
 from store.importing.numbers import NumberStyle
 from store.importing.report import MAX_EXAMPLES, ImportReport, PriceChange, Progress
 from store.importing.scratch import Scratch
@@ -50,6 +51,8 @@ def run(
             report.notes.append(
                 f"Neither shop.toml nor the file names a currency, so it is {currency}."
             )
+        if source.format == shopify.NAME:
+            report.notes.append(shopify.TERMS)
         before = _copy_live_variants(db, scratch)
         with db.engine.connect() as conn:
             stock = StockReader(all_counts(conn), figures, report)

@@ -167,12 +167,19 @@ class OrderWebhook(Section):
 class ConnectionSettings(Section):
     """The shop that the merchant already runs."""
 
-    kind: Literal["woocommerce"]
+    kind: Literal["woocommerce", "shopify"]
     url: Annotated[str, AfterValidator(shop_address)]
     key: SecretStr | None = None
     secret: SecretStr | None = None
+    storefront_token: SecretStr | None = None  # For Shopify.
     pay: Literal["there", "here"] = "there"
     test_orders: bool = False  # Send orders that were paid with test keys too.
+
+    @model_validator(mode="after")
+    def _may_pay_here(self) -> Self:
+        if self.kind == "shopify" and self.pay == "here":
+            raise ValueError('Shopify\'s terms require its own checkout, so pay must be "there".')
+        return self
 
 
 class StoreSettings(PackageSettings):

@@ -1,8 +1,8 @@
 """Calls to one WooCommerce site."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
@@ -14,7 +14,7 @@ import httpx
 import orjson
 from authlib.oauth1 import ClientAuth
 
-from store.connections.errors import ShopFailed
+from store.connections.errors import ShopFailed, reading_replies
 from store.importing.values import plain
 from store.money import decimals, round_half_up
 
@@ -137,14 +137,8 @@ def failure(status: int, body: Any) -> ShopFailed:
     return ShopFailed(f"WooCommerce answered HTTP {status}.")
 
 
-@contextmanager
-def understood() -> Iterator[None]:
-    """A plugin can change any reply, and one that we cannot read counts as no answer."""
-    try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        cause = f"{type(error).__name__}: {str(error)[:60]}"
-        raise ShopFailed(f"WooCommerce's answer could not be read ({cause}).") from error
+def understood() -> AbstractContextManager[None]:
+    return reading_replies("WooCommerce")
 
 
 def minor(amount: str | Decimal, currency: str) -> int:

@@ -18,6 +18,7 @@ from store.settings.model import ConnectionSettings
 
 class WooCommerce:
     name = "WooCommerce"
+    full_pass_seconds = 6 * 3600
 
     def __init__(self, settings: ConnectionSettings) -> None:
         key, secret = (v.get_secret_value() if v else "" for v in (settings.key, settings.secret))

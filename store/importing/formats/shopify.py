@@ -8,6 +8,10 @@ from store.importing.table import Cells, Table
 from store.importing.values import identifier, listed
 
 NAME = "Shopify CSV"
+TERMS = (
+    "While your store is on Shopify, its terms require its own checkout, which an import bypasses."
+    " To sell through that checkout, run `shopkeeper connect URL` instead."
+)
 COLUMNS = {
     "handle": "handle urlhandle",
     "title": "title",

@@ -1,0 +1,1 @@
+"""Shopify, through its Storefront and Admin GraphQL APIs."""
