@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from store.catalog.search import terms
 from store.catalog.search.language import language_of
-from store.catalog.search.terms import ProductText, product_terms
+from store.catalog.search.terms import ProductText, product_words
 from store.catalog.tables import (
     SLOT_SIZE,
     catalog,
@@ -26,8 +26,9 @@ from store.db.database import Database
 
 MAX_VOCABULARY = 200_000
 # These bound the memory. A term gets one row each time that they are reached.
-MAX_HELD_TERMS = 80_000
+MAX_HELD_TERMS = 50_000
 MAX_HELD_ENTRIES = 10_000_000
+MAX_RECENT_ENTRIES = 300_000
 ROWS_PER_TRANSACTION = 2000
 PRODUCTS_PER_READ = 1000
 
@@ -45,37 +46,30 @@ class IndexWriter:
         self._transaction = transaction
         self._slot = slot
         self._language = language_of(language)
+        # Lists by prefix and word are quick to add to, and bitmaps by term are small.
+        self._recent: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         self._held: dict[str, BitMap] = defaultdict(BitMap)
-        self._entries = 0
+        self._recent_entries = self._held_entries = 0
         self._vocabulary: Counter[str] = Counter()
 
     def add(self, number: int, product: ProductText) -> None:
-        found, words = product_terms(product, self._language)
-        held = self._held
-        for term in found:
-            held[term].add(number)
-        if len(self._vocabulary) < MAX_VOCABULARY:
-            self._vocabulary.update(word for word in words if not word[0].isdigit())
-        else:
-            self._vocabulary.update(filter(self._vocabulary.__contains__, words))
-        self._entries += len(found)
-        if len(held) > MAX_HELD_TERMS or self._entries > MAX_HELD_ENTRIES:
-            self.flush()
+        for prefix, words in product_words(product, self._language).items():
+            recent = self._recent[prefix]
+            for word in words:
+                recent[word].append(number)
+            self._recent_entries += len(words)
+        if self._recent_entries > MAX_RECENT_ENTRIES:
+            self._hold_recent()
+            if len(self._held) > MAX_HELD_TERMS or self._held_entries > MAX_HELD_ENTRIES:
+                self.flush()
 
     def flush(self) -> None:
-        rows = (
-            {
-                "slot": self._slot,
-                "build": self.build,
-                "term": term,
-                "numbers": _packed(term, self._held),
-            }
-            for term in sorted(self._held)
-        )
+        self._hold_recent()
+        rows = map(self._row, sorted(self._held))
         while batch := list(islice(rows, ROWS_PER_TRANSACTION)):
             with self._transaction() as conn:
                 conn.execute(insert(postings), batch)
-        self._entries = 0
+        self._held_entries = 0
 
     def publish(self, conn: Connection) -> None:
         """Make this the slot's index. Call `flush` first."""
@@ -91,11 +85,27 @@ class IndexWriter:
             )
         )
 
+    def _hold_recent(self) -> None:
+        for word, numbers in self._recent[terms.ANYWHERE].items():
+            has_room = len(self._vocabulary) < MAX_VOCABULARY or word in self._vocabulary
+            if has_room and not word[0].isdigit():
+                self._vocabulary[word] += len(numbers)
+        for prefix, recent in self._recent.items():
+            for word, numbers in recent.items():
+                self._held[prefix + self._language.stem(word)].update(numbers)
+        self._recent.clear()
+        self._held_entries += self._recent_entries
+        self._recent_entries = 0
 
-def _packed(term: str, held: dict[str, BitMap]) -> bytes:
-    numbers = held.pop(term)
-    numbers.run_optimize()
-    return numbers.serialize()
+    def _row(self, term: str) -> dict[str, object]:
+        numbers = self._held.pop(term)
+        numbers.run_optimize()
+        return {
+            "slot": self._slot,
+            "build": self.build,
+            "term": term,
+            "numbers": numbers.serialize(),
+        }
 
 
 def indexed_language(conn: Connection) -> str | None:

@@ -52,7 +52,11 @@ Vanilleeis,3,Vorrat,
             {"दाल": "मूंग दाल", "दालें": "मूंग दाल", "दिल": "दिल तकिया"},
         ),
         ("en", "name,price\nमूंग दाल,4\nदिल तकिया,9\n", {"दाल": "मूंग दाल"}),
-        ("ru", "name,price\nКрасный чайник,4\nСиний чайник,4\n", {"красные": "Красный чайник"}),
+        (
+            "ru",
+            "name,price\n" + "Красный чайник,4\n" + "Синий чайник,4\n",
+            {"красные": "Красный чайник"},
+        ),
         ("ja", "name,price\n抹茶茶碗,4\n急須,9\n", {"茶碗": "抹茶茶碗"}),
     ],
     ids=lambda value: value if len(value) == 2 and isinstance(value, str) else "",
@@ -95,7 +99,8 @@ def test_an_import_that_finishes_during_reindexing_is_kept(merchant, monkeypatch
 
 
 def test_an_index_written_in_parts_finds_the_same(reader, monkeypatch):
-    monkeypatch.setattr(indexing, "MAX_HELD_TERMS", 20)
+    monkeypatch.setattr(indexing, "MAX_RECENT_ENTRIES", 20)
+    monkeypatch.setattr(indexing, "MAX_HELD_TERMS", 50)
     reader.imports(GERMAN, language="de")
     assert reader.finds("Küche", sort="price_asc") == ["Rote Tasse", "Teller", "Käsemesser"]
 

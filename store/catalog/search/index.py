@@ -16,7 +16,7 @@ from store.catalog.search.query import Concept, Phrase
 from store.catalog.search.tally import Tally
 from store.catalog.tables import postings
 
-_PLACES = ("", terms.LABEL, terms.TITLE, terms.KIND, terms.OPTION)
+_PLACES = (terms.ANYWHERE, terms.LABEL, terms.TITLE, terms.KIND, terms.OPTION)
 _MAX_DIGITS = 63
 _TERMS_AT_ONCE = 5000
 
@@ -78,7 +78,7 @@ class Index:
         # In a description, a "Durchmesser" is no kind of "Messer".
         named = (*concept.phrases, *concept.compounds)
         label = at(terms.LABEL, named)
-        anywhere = at("", concept.phrases)
+        anywhere = at(terms.ANYWHERE, concept.phrases)
         kind = at(terms.KIND, (phrase[-1:] for phrase in named))
         return Hits(
             anywhere | label if concept.compounds else anywhere,

@@ -100,7 +100,7 @@ class Language:
         return before + found if before in _OTHER_THINGS.get(found, ()) else found or None
 
     def _stem(self, word: str) -> str:
-        if self._snowball is None or word[0].isdigit():
+        if self._snowball is None or word[:1].isdigit():
             return word
         with self._lock:  # A stemmer keeps state while it works.
             stem: str = self._snowball.stemWord(

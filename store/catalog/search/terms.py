@@ -1,7 +1,7 @@
 """The terms under which a product is indexed. A prefix says where a word was found."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Protocol
 
@@ -11,6 +11,7 @@ from store.catalog.search.words import closed_compounds
 # Raise this with any change to the terms, and stored catalogs are indexed again.
 VERSION = 1
 
+ANYWHERE = ""
 TITLE = "t_"
 LABEL = "l_"  # The title, brand, categories, tags or options.
 CATEGORY = "c_"
@@ -57,40 +58,38 @@ class ProductText(NamedTuple):
     variants: Sequence[VariantText]
 
 
-def product_terms(product: ProductText, language: Language) -> tuple[list[str], set[str]]:
-    """Returns the terms, and the words for the speller."""
-    title, stem = product.title, language.stem
-    values = [_option_values(variant.options) for variant in product.variants]
-    options = {word for own in values for value in own for word in option_words(value, language)}
-    own_titles = {
-        variant.title.removesuffix(f" ({' / '.join(own)})")
-        for variant, own in zip(product.variants, values, strict=True)
-    }
-    categories = " ".join(product.categories)
-    labels = " ".join([categories, product.brand or "", *product.tags, *own_titles - {title}])
-    labels = labels[:MAX_LABELS]
-    kinds = _heads(_PAUSE.split(_ASIDE.sub("", title))[:2], language)
-    kinds |= _category_kinds(tuple(product.categories), language)
+def product_words(product: ProductText, language: Language) -> dict[str, Collection[str]]:
+    """By prefix. A term is a prefix and the stem of one of its words."""
+    title, variants = product.title, product.variants
+    chosen = [_options(variant.options, language) for variant in variants]
+    options = {word for _, own in chosen for word in own}
+    titles = {v.title.removesuffix(suffix) for v, (suffix, _) in zip(variants, chosen, strict=True)}
+    labels = " ".join([product.brand or "", *product.tags, *titles - {title}])[:MAX_LABELS]
+    filed, filed_as = _categories(tuple(product.categories), language)
     title_words = language.words(title)
+    if len(parts := _PAUSE.split(_ASIDE.sub("", title))) > 1 or "(" in title:
+        kinds = _heads(parts[:2], language) | filed_as
+    else:
+        kinds = filed_as.union(
+            filter(None, [language.head(title_words, language.filler_in(title))])
+        )
     named = {*title_words, *closed_compounds(title)}
-    labelled = named.union(language.words(labels), closed_compounds(labels), options, kinds)
-    written = labelled.union(language.words(product.description))
-    prices = [p for v in product.variants for p in (v.price, v.sale_price) if p is not None]
-    terms = [
-        EVERYTHING,
-        *map(stem, written),
-        *(TITLE + stem(word) for word in named),
-        *(LABEL + stem(word) for word in labelled),
-        *(CATEGORY + part for part in language.stems(categories)),
-        *(KIND + stem(word) for word in kinds),
-        *(OPTION + stem(word) for word in options if len(values) > 1),
-        *_digits(BREVITY, max(LONG_TITLE - len(set(title_words) - language.filler), 0)),
-        *_digits(LOWEST_PRICE, min(prices)),
-        *_digits(HIGHEST_PRICE, max(prices)),
-    ]
-    if any(v.sale_price is not None or v.list_price for v in product.variants):
-        terms.append(MAY_BE_REDUCED)
-    return terms, written
+    labelled = named.union(language.words(labels), closed_compounds(labels), filed, options, kinds)
+    prices = [p for v in variants for p in (v.price, v.sale_price) if p is not None]
+    is_reduced = any(v.sale_price is not None or v.list_price for v in variants)
+    return {
+        ANYWHERE: labelled.union(language.words(product.description)),
+        TITLE: named,
+        LABEL: labelled,
+        CATEGORY: filed,
+        KIND: kinds,
+        OPTION: options if len(variants) > 1 else (),
+        BREVITY: _digits(max(LONG_TITLE - len(set(title_words) - language.filler), 0)),
+        LOWEST_PRICE: _digits(min(prices)),
+        HIGHEST_PRICE: _digits(max(prices)),
+        EVERYTHING: [""],
+        MAY_BE_REDUCED: [""] if is_reduced else (),
+    }
 
 
 @lru_cache(maxsize=4096)
@@ -100,14 +99,20 @@ def option_words(value: str, language: Language) -> list[str]:
     return language.words(short) + closed_compounds(short)
 
 
-def _option_values(stored: str) -> list[str]:
-    return [line.partition("\t")[2] for line in stored.splitlines()]
+@lru_cache(maxsize=4096)
+def _options(stored: str, language: Language) -> tuple[str, list[str]]:
+    """What the options add to a variant's title, and their words."""
+    label = " / ".join(line.partition("\t")[2] for line in stored.splitlines())
+    return f" ({label})", option_words(label, language)
 
 
 @lru_cache(maxsize=4096)
-def _category_kinds(paths: tuple[str, ...], language: Language) -> set[str]:
+def _categories(paths: tuple[str, ...], language: Language) -> tuple[set[str], set[str]]:
+    """Their words, and the kinds of thing that they name."""
+    text = " ".join(paths)
     leaves = (path.rpartition(">")[2] for path in paths)
-    return _heads((name for leaf in leaves for name in _CATEGORY_NAMES.split(leaf)), language)
+    names = (name for leaf in leaves for name in _CATEGORY_NAMES.split(leaf))
+    return {*language.words(text), *closed_compounds(text)}, _heads(names, language)
 
 
 def _heads(names: Iterable[str], language: Language) -> set[str]:
@@ -116,5 +121,5 @@ def _heads(names: Iterable[str], language: Language) -> set[str]:
 
 
 @lru_cache(maxsize=4096)
-def _digits(prefix: str, number: int) -> list[str]:
-    return [f"{prefix}{place}" for place in range(number.bit_length()) if number >> place & 1]
+def _digits(number: int) -> list[str]:
+    return [str(place) for place in range(number.bit_length()) if number >> place & 1]
