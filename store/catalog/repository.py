@@ -105,7 +105,9 @@ def set_price(
     before: int | None = conn.scalar(locking, {"now": int(now)})
     no_sale = dict.fromkeys(("sale_price", "sale_starts", "sale_ends"))
     conn.execute(
-        update(variants).where(is_it).values(price=price, list_price=list_price, **no_sale)
+        update(variants)
+        .where(is_it)
+        .values(price=price, list_price=list_price, repriced=True, **no_sale)
     )
     return before
 
