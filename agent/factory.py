@@ -4,6 +4,7 @@ import pkgutil
 import sys
 from pathlib import Path
 
+from babel import Locale
 from google.adk.agents import LlmAgent
 from google.adk.apps import App
 from google.adk.models import BaseLlm
@@ -13,8 +14,11 @@ from agent.models.vendors import model_chain
 from agent.settings import AgentSettings
 from agent.specialists.consulting import SELF_CONTAINED
 from agent.specialists.team import specialists
+from agent.tools.answering import AnsweringTools
 from agent.tools.catalog import CatalogTools
 from agent.tools.checkout import CheckoutTools
+from agent.tools.lookahead import Lookahead
+from agent.tools.memory import MemoryTools
 from agent.tools.payment import PaymentTools
 from agent.tools.shop_tool import tools_in
 from agent.turn import callbacks
@@ -31,17 +35,21 @@ def build_agent(
     shop: Shop, settings: AgentSettings, model: BaseLlm, *, test_card: bool = False
 ) -> LlmAgent:
     chain = model_chain(model, settings)
+    desk = AnsweringTools.of(shop, settings, has_model=bool(chain))
+    language = Locale.parse(shop.settings.language).english_name
     return LlmAgent(
         name=AGENT_NAME,
         model=metered(chain, settings.agent) if chain else model,
-        static_instruction=INSTRUCTION.format(shop=shop.name),
+        static_instruction=INSTRUCTION.format(shop=shop.name, language=language),
         # Earlier turns come from the bounded history in state, not from ADK's event log.
         include_contents="none",
         tools=[
-            Briefing(shop),
+            Briefing(shop, Lookahead(desk) if chain else None),
             *tools_in(CatalogTools(shop), shop),
             *tools_in(CheckoutTools(shop), shop, on_checkout=True),
             *tools_in(PaymentTools(shop, test_card), shop, on_checkout=True),
+            *tools_in(MemoryTools(shop), shop),
+            *tools_in(desk, shop, is_action=False),
             *specialists(shop, settings, chain),
         ],
         **SELF_CONTAINED,

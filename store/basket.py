@@ -57,6 +57,7 @@ class Basket:
     shipping_option: str | None = None  # None picks the cheapest.
     codes: tuple[str, ...] = ()
     consent: Mapping[str, bool] = field(default_factory=dict)  # Only what the buyer has decided.
+    note: str = ""  # For the shop: a gift message, or how to deliver.
 
     @property
     def quantities(self) -> dict[str, int]:
@@ -155,6 +156,10 @@ def with_codes(basket: Basket, codes: Sequence[str]) -> Basket:
 def with_consent(basket: Basket, choices: Mapping[str, bool]) -> Basket:
     known = {name: granted for name, granted in choices.items() if name in CONSENT_PURPOSES}
     return replace(basket, consent={**basket.consent, **known})
+
+
+def with_note(basket: Basket, note: str) -> Basket:
+    return replace(basket, note=one_line("note", note))
 
 
 def with_shipping_option(basket: Basket, option_id: str) -> Basket:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from agent.replies.result import Audience, Memory, Result, present
+from agent.replies.shipping import shipping_rates, to_free_shipping
 from constants import ADK_USER_CHECKOUT_ID, UCP_CHECKOUT_KEY
 from language.addresses import address_in_a_line
 from language.checkouts import standing, total_so_far
@@ -24,6 +25,7 @@ from store.shop import Shop
 class CheckoutShown(Result):
     checkout: Checkout
     order: Order | None = None
+    is_browsing: bool = False  # So it is too soon to ask for a name and address.
 
     async def with_order(self, shop: Shop) -> "CheckoutShown":
         """A completed checkout never changes, so only its order knows what has happened since."""
@@ -59,12 +61,14 @@ class CheckoutShown(Result):
             "shipping_options": options,
             "shipping_option": quote.shipping and quote.shipping.id,
             "discount_codes": list(basket.codes),
+            "note": basket.note,
+            "subtotal": money(quote.subtotal),
             "discount": money(quote.items_discount + quote.shipping_discount),
             "tax": money(quote.tax),
             "total": money(quote.total),
             "notices": [describe(notice, to.say) for notice in checkout.notices],
         }
-        return {"checkout": present(view)}
+        return {"checkout": present(view)} | shipping_rates(checkout, to)
 
     def in_words(self, to: Audience) -> str:
         """Its refusal is left to the result that brought it."""
@@ -76,7 +80,8 @@ class CheckoutShown(Result):
         elif checkout.status.is_open:
             said += [describe(warning, say) for warning in checkout.warnings]
             said += [total_so_far(checkout, say)] if checkout.quote.lines else []
-            said += _needs(checkout, say)
+            said += [to_free_shipping(checkout, to)] if self.is_browsing else []
+            said += _needs(checkout, say, self.is_browsing)
         else:
             said.append(str(standing(checkout.status, say)))
         return sentences(*said)
@@ -104,6 +109,7 @@ class CheckoutShown(Result):
         yield from (option.description for option in quote.shipping_options)
         yield from (describe(n, to.say) for n in checkout.notices if n is not checkout.refusal)
         yield from map(to.money, set(_amounts(quote)))
+        yield str(shipping_rates(checkout, to))
         if self.order:
             yield progress(self.order, to.say)
 
@@ -113,15 +119,16 @@ class CheckoutShown(Result):
     def after(self, earlier: list[Result]) -> list[Result]:
         """Only the latest state is shown, with the turn's latest refusal."""
         checkout, others = self.checkout, []
+        is_browsing = all(r.is_browsing for r in (*earlier, self) if isinstance(r, CheckoutShown))
         for result in earlier:
             if not isinstance(result, CheckoutShown):
                 others.append(result)
             elif result.checkout.refusal and not checkout.refusal:
                 checkout = checkout.refusing(result.checkout.refusal)
-        return [*others, replace(self, checkout=checkout)]
+        return [*others, replace(self, checkout=checkout, is_browsing=is_browsing)]
 
 
-def _needs(checkout: Checkout, say: Language) -> Iterator[str]:
+def _needs(checkout: Checkout, say: Language, is_browsing: bool) -> Iterator[str]:
     """The usual three gaps make one sentence; any other problem speaks for itself."""
     usual = {
         "first_name": say("your name"),
@@ -130,7 +137,7 @@ def _needs(checkout: Checkout, say: Language) -> Iterator[str]:
     }
     gaps = {p.about for p in checkout.problems if isinstance(p, DetailMissing) and p.about in usual}
     yield from (describe(p, say) for p in checkout.problems if p.about not in gaps)
-    if gaps and checkout.quote.lines:
+    if gaps and checkout.quote.lines and not is_browsing:
         details = say.all_of([words for about, words in usual.items() if about in gaps])
         yield say("To check out I need {details}.", details=details)
 
@@ -142,6 +149,8 @@ def _receipt(checkout: Checkout, to: Audience, will_ship: bool) -> Iterator[str]
     if quote.shipping and will_ship:
         address = address_in_a_line(basket.address, say)
         yield say("Ships to {name}, {address}", name=basket.recipient.name, address=address)
+    if basket.note:
+        yield say("Your note: “{note}”", note=basket.note)
     if checkout.status.is_open and len(quote.shipping_options) > 1:
         options = ", ".join(f"{o.id} {to.money(o.price)}" for o in quote.shipping_options)
         yield say("Shipping options: {options}", options=options)

@@ -1,10 +1,9 @@
 """That a step was done, or why it was not."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from agent.replies.checkout import CheckoutShown
-from agent.replies.products import Found
 from agent.replies.result import Audience, Result, present
 from constants import UCP_ERROR_KEY
 from language.errors import describe
@@ -12,13 +11,23 @@ from language.pages import without_ids
 from protocol import Json
 from protocol.ucp.documents.envelope import error_document
 from store.checkout.model import Checkout
+from store.conversations.model import Want
 from store.errors import InvalidInput, ItemUnavailable, NotFound, ShopError
+from store.inventory.errors import OutOfStock
 
 
 @dataclass(frozen=True)
 class Done(Result):
     sentence: str  # Written from the records, as in "Added 2 × Oat Cookies."
     checkout: Checkout | None = None
+    is_browsing: bool = False  # The shopper is still filling the basket.
+    warnings: tuple[str, ...] = ()  # About what they have asked to avoid.
+    clashes: bool = False  # One of those is more than a doubt.
+
+    @property
+    def needs_model(self) -> bool:
+        """Words that it wrote before it knew could contradict the warning."""
+        return self.clashes
 
     @property
     def has_failed(self) -> bool:
@@ -27,7 +36,10 @@ class Done(Result):
 
     def for_model(self, to: Audience) -> Json:
         shown = CheckoutShown(self.checkout).for_model(to) if self.checkout else {}
-        return present({"message": self.sentence}) | shown
+        return present({"message": self.sentence, "warned": self.warnings}) | shown
+
+    def cautions(self, to: Audience) -> Iterable[str]:
+        return self.warnings
 
     def in_words(self, to: Audience) -> str:
         return self.sentence
@@ -38,13 +50,9 @@ class Done(Result):
             yield from CheckoutShown(self.checkout).on_record(to)
 
     def after(self, earlier: list[Result]) -> list[Result]:
-        # The search that led to an add needs no sentence.
-        results = [replace(r, is_aside=True) if isinstance(r, Found) else r for r in earlier]
-        return (
-            CheckoutShown(self.checkout).after([*results, self])
-            if self.checkout
-            else [*results, self]
-        )
+        if not self.checkout:
+            return [*earlier, self]
+        return CheckoutShown(self.checkout, is_browsing=self.is_browsing).after([*earlier, self])
 
 
 @dataclass(frozen=True)
@@ -93,6 +101,10 @@ class Refused(Result):
         if self.shown:
             return {}
         return {UCP_ERROR_KEY: error_document(self.error.code, self.in_words(to), to.terms)}
+
+    def wants(self) -> Iterator[Want]:
+        if isinstance(self.error, OutOfStock):
+            yield Want("sold_out", self.error.title)
 
     def on_record(self, to: Audience) -> Iterable[str]:
         """Not the error, which can quote the model's own arguments."""

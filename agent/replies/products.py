@@ -1,26 +1,33 @@
-"""Search results."""
+"""Products on cards: what a search found, or what the model chose."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from agent.replies.result import Audience, Memory, Result, present
-from constants import ADK_SEARCH_RESULTS_STATE, PRODUCT_RESULTS_KEY
+from constants import ADK_EARLIER_LISTS_STATE, ADK_SEARCH_RESULTS_STATE, PRODUCT_RESULTS_KEY
 from language.say import sentences
 from protocol import Json
 from protocol.ucp.documents.product_cards import product_card
 from store.catalog.model import Product, SearchPage, Variant
+from store.conversations.model import Want
 from store.text import shorten
 
 MAX_PRODUCTS = 18
 LISTED_VARIANTS = 12
 SHOWN_VARIANTS = 16
 DESCRIPTION_LENGTH = 240
+EARLIER_LISTS = 4
+MOST_COMPARED = 4
 
 
 @dataclass(frozen=True)
 class Found(Result):
     page: SearchPage
-    is_aside: bool = False  # It only led to something else, such as an add.
+    ruled_out: Mapping[str, Sequence[str]] = field(default_factory=dict)  # By product id.
+    wanted: Want | None = None
+    is_aside: bool = False  # It only led to an add.
+    is_chosen: bool = False  # By the model, for its answer.
+    is_comparison: bool = False
 
     @property
     def needs_model(self) -> bool:
@@ -35,6 +42,7 @@ class Found(Result):
         products = [
             _view(product, to)
             | present({"about": shorten(product.description, DESCRIPTION_LENGTH)})
+            | present({"has_what_they_avoid": self.ruled_out.get(product.id)})
             for product in page.products
         ]
         more = {
@@ -52,6 +60,8 @@ class Found(Result):
             return sentences(say("I found nothing like that."), offer if page.categories else "")
         if self.is_aside:
             return ""
+        if self.is_chosen:
+            return say("Here is what I found.")
         if page.partial:
             return say("Nothing matches all of that. These come closest.")
         if page.has_more:
@@ -65,26 +75,41 @@ class Found(Result):
     def data_parts(self, to: Audience) -> Json:
         page = self.page
         cards = [product_card(product, to.shop, to.terms) for product in page.products]
-        offered = present({"categories": list(page.categories)})
+        offered = present({"categories": list(page.categories), "compare": self.is_comparison})
         return {PRODUCT_RESULTS_KEY: {"results": cards, "has_more": page.has_more, **offered}}
 
     def in_full(self, to: Audience) -> str:
-        numbered = enumerate(self.page.products, start=1)
+        numbered = enumerate(() if self.is_aside else self.page.products, start=1)
         return "\n".join(f"{number}. {_line(product, to)}" for number, product in numbered)
 
     def on_record(self, to: Audience) -> Iterator[str]:
-        """Never a description, which anyone may have written."""
-        for product in self.page.products:
-            for variant in product.variants:
-                yield variant.title
-                yield from map(to.money, (variant.price, variant.list_price or variant.price))
+        return prices_of(self.page.products, to)
 
     def offered(self) -> Iterator[Variant]:
         return (product.variants[0] for product in self.page.products)
 
+    def wants(self) -> Iterator[Want]:
+        yield from filter(None, [self.wanted])
+
     def remember(self, state: Memory, to: Audience) -> None:
-        if self.page.products:
-            state[ADK_SEARCH_RESULTS_STATE] = [_view(product, to) for product in self.page.products]
+        """Numbered as the shopper saw them. The lists before it are kept too, more briefly."""
+        if self.is_aside or not self.page.products:
+            return
+        shown = [{"n": n} | _view(p, to) for n, p in enumerate(self.page.products, start=1)]
+        lists = [*state.get(ADK_EARLIER_LISTS_STATE, [])]
+        lists.append(_in_brief(state.get(ADK_SEARCH_RESULTS_STATE, [])))
+        earlier = [one for one in lists if one and one != _in_brief(shown)]
+        state[ADK_EARLIER_LISTS_STATE] = earlier[-EARLIER_LISTS:]
+        state[ADK_SEARCH_RESULTS_STATE] = shown
+
+    def leading_to(self, variant_ids: set[str]) -> "Found | None":
+        taken = tuple(
+            replace(product, variants=(variant, *(v for v in product.variants if v is not variant)))
+            for product in self.page.products
+            for variant in product.variants
+            if variant.id in variant_ids
+        )
+        return Found(SearchPage(taken), is_aside=True) if taken else None
 
     def after(self, earlier: list[Result]) -> list[Result]:
         """A turn's searches make one list."""
@@ -96,19 +121,48 @@ class Found(Result):
     def _joined_to(self, first: "Found") -> "Found":
         if not (first.page.products and self.page.products):
             return first if first.page.products else self
+        if first.is_aside != self.is_aside:
+            return self if first.is_aside else first
         products = {product.id: product for product in (*first.page.products, *self.page.products)}
         latest = tuple(products.values())[-MAX_PRODUCTS:]
-        return Found(replace(self.page, products=latest, corrected=None))
+        return replace(self, page=replace(self.page, products=latest, corrected=None))
+
+
+def offer(variant: Variant, to: Audience) -> Json:
+    return present(
+        {
+            "product_id": variant.id,
+            "price": to.money(variant.price),
+            "was": variant.list_price and to.money(variant.list_price),
+            "sold_out": not variant.in_stock,
+        }
+    )
+
+
+def prices_of(products: Iterable[Product], to: Audience) -> Iterator[str]:
+    """Never from a description, which anyone may have written."""
+    for product in products:
+        for variant in product.variants:
+            yield variant.title
+            yield to.money(variant.price)
+            if variant.list_price:
+                yield from map(to.money, (variant.list_price, variant.list_price - variant.price))
+
+
+def _in_brief(views: list[Json]) -> list[Json]:
+    """An id is enough to look a product up again."""
+    return [
+        {"n": n, "title": view["title"], "product_id": view["product_id"]}
+        if "product_id" in view
+        else {"n": n, "title": view["title"], "one_variant": view["variants"][0]["product_id"]}
+        for n, view in enumerate(views, start=1)
+    ]
 
 
 def _view(product: Product, to: Audience) -> Json:
-    def offer(variant: Variant) -> Json:
-        price = to.money(variant.price)
-        return present({"product_id": variant.id, "price": price, "sold_out": not variant.in_stock})
-
     if len(product.variants) == 1 or product.variant_named:
-        return {"title": product.variants[0].title} | offer(product.variants[0])
-    variants = [{"variant": v.label} | offer(v) for v in product.variants[:SHOWN_VARIANTS]]
+        return {"title": product.variants[0].title} | offer(product.variants[0], to)
+    variants = [{"variant": v.label} | offer(v, to) for v in product.variants[:SHOWN_VARIANTS]]
     hidden = len(product.variants) - len(variants)
     more = {"more_variants": f"{hidden}; search with the size or colour"} if hidden else {}
     return {"title": product.title, "variants": variants} | more

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from agent.replies.checkout import CheckoutShown
+from agent.replies.kept import Remembered
 from agent.replies.outcomes import Done
-from agent.replies.result import Audience, Memory, Result
+from agent.replies.result import Audience, Memory, Result, Source
 from language.say import paragraphs, sentences
 from protocol import Json
 from store.checkout.model import Checkout
@@ -31,7 +32,7 @@ class Findings:
         told = (
             result
             for result in self._results
-            if isinstance(result, Done)
+            if isinstance(result, Done | Remembered)
             or (isinstance(result, CheckoutShown) and not result.checkout.status.is_open)
         )
         return sentences(*(result.in_words(self._to) for result in told))
@@ -39,8 +40,11 @@ class Findings:
     def in_full(self) -> str:
         return paragraphs(*(result.in_full(self._to) for result in self._results))
 
-    def sources(self) -> str:
-        return paragraphs(*dict.fromkeys(result.sources(self._to) for result in self._results))
+    def cautions(self) -> str:
+        return sentences(*dict.fromkeys(c for r in self._results for c in r.cautions(self._to)))
+
+    def sources(self) -> list[Source]:
+        return list(dict.fromkeys(s for result in self._results for s in result.sources(self._to)))
 
     def data_parts(self) -> Json:
         """One value for each kind of data part."""

@@ -9,6 +9,7 @@ from language.say import Language
 from protocol import Json
 from protocol.ucp.terms import Terms
 from store.catalog.model import Variant
+from store.conversations.model import Want
 from store.shop import Shop
 
 
@@ -25,6 +26,13 @@ class Audience:
 
     def money(self, amount: int) -> str:
         return self.say.money(amount, self.shop.currency)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    title: str
+    text: str = ""
+    url: str = ""
 
 
 class Result:
@@ -47,9 +55,17 @@ class Result:
         """What the data parts hold, for a caller that gets none."""
         return ""
 
-    def sources(self, to: Audience) -> str:
-        """Where an answer came from. It is shown whoever writes the reply."""
-        return ""
+    def cautions(self, to: Audience) -> Iterable[str]:
+        """Sentences that the shopper gets whoever writes the reply."""
+        return ()
+
+    def sources(self, to: Audience) -> Iterable[Source]:
+        """What the model's answer rests on."""
+        return ()
+
+    def wants(self) -> Iterable[Want]:
+        """What the shopper asked for in vain, for staff to see."""
+        return ()
 
     def on_record(self, to: Audience) -> Iterable[str]:
         """Text whose amounts of money the model may repeat."""
@@ -65,6 +81,15 @@ class Result:
     def after(self, earlier: list["Result"]) -> list["Result"]:
         """The turn's results once this one joins them."""
         return [*earlier, self]
+
+    def leading_to(self, variant_ids: set[str]) -> "Result | None":
+        """What is left to show, once the model has gone on to put these in the basket."""
+        return self
+
+    @property
+    def spoken(self) -> str:
+        """The model's own reply, if it came as an argument."""
+        return ""
 
     @property
     def has_failed(self) -> bool:
@@ -84,6 +109,8 @@ class Result:
 
 class Memory(Protocol):
     """A conversation's stored state."""
+
+    def get(self, key: str, default: Any, /) -> Any: ...
 
     def __setitem__(self, key: str, value: Any, /) -> None: ...
 

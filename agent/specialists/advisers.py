@@ -39,12 +39,9 @@ class Advice(Result):
     def in_words(self, to: Audience) -> str:
         return ""
 
-    def sources(self, to: Audience) -> str:
-        return (
-            to.say("This draws on a web search, not on the shop's records.")
-            if self.is_from_web
-            else ""
-        )
+    def cautions(self, to: Audience) -> Iterable[str]:
+        if self.is_from_web:
+            yield to.say("This draws on a web search, not on the shop's records.")
 
     def on_record(self, to: Audience) -> Iterable[str]:
         return ()

@@ -5,7 +5,7 @@ import re
 from agent.specialists.ingredients import FAMILIES, OTHERS
 from agent.specialists.proposal import GoalStatus
 from store.catalog.model import Product
-from store.catalog.search.words import stems
+from store.catalog.search.words import stems, words
 
 _COVERED = {tuple(stems(name)): set(stems(members)) for name, members in FAMILIES.items()}
 _KNOWN = set(stems(OTHERS)).union(*_COVERED.values())
@@ -35,21 +35,39 @@ def lists_ingredients(product: Product) -> bool:
     return bool(listed and is_whole and not _NO_LIST.match(listed[1]))
 
 
-def is_free_of(product: Product, excluded: str) -> GoalStatus:
-    """Only a list of known ingredients can clear a product, and only of a known family."""
+def is_food(name: str) -> bool:
+    return tuple(stems(name)) in _COVERED or _KNOWN.issuperset(stems(name))
+
+
+def traces_of(product: Product, excluded: str) -> list[str]:
+    """The product's own words for what is excluded, such as "cashews" for "tree nuts"."""
+    declared, name = _declared(product), tuple(stems(excluded))
+    if family := _COVERED.get(name):
+        found = family & declared
+    else:
+        found = set(name) if declared.issuperset(name) else set()
+    variant = product.variants[0]
+    own = words(" ".join([variant.title, product.description, *variant.tags])) if found else []
+    spelled = {part: word for word in own for part in stems(word) if part in found}
+    return list(spelled.values()) or sorted(found)
+
+
+def _declared(product: Product) -> set[str]:
     variant, listed = product.variants[0], _INGREDIENTS.search(product.description)
     sentences = product.description.split(".")
     warnings = filter(_WARNING.search, [*sentences, *variant.tags])
-    declared = _mentions(
-        [variant.title, *(listed[1].split(".") if listed else sentences), *warnings]
-    )
-    name = tuple(stems(excluded))
-    family = _COVERED.get(name)
-    if family & declared if family else name and declared.issuperset(name):
+    return _mentions([variant.title, *(listed[1].split(".") if listed else sentences), *warnings])
+
+
+def is_free_of(product: Product, excluded: str) -> GoalStatus:
+    """Only a list of known ingredients can clear a product, and only of a known family."""
+    if traces_of(product, excluded):
         return "unmet"
+    listed, name = _INGREDIENTS.search(product.description), tuple(stems(excluded))
+    family = _COVERED.get(name)
     # With no nuts of any kind, there are no cashews. A mention in passing leaves doubt.
     families = [family] if family else [kin for kin in _COVERED.values() if " ".join(name) in kin]
-    mentioned = declared | _mentions(sentences)
+    mentioned = _declared(product) | _mentions(product.description.split("."))
     is_clear = any(kin.isdisjoint(mentioned) for kin in families)
     is_read = listed and lists_ingredients(product) and _is_understood(listed[1])
     return "met" if is_clear and is_read else "unknown"
@@ -59,8 +77,8 @@ def _is_understood(listed: str) -> bool:
     """A word that is not known here could be "pollock" or "noisettes"."""
     first, *later = re.split(r"\.(?!\d)", listed)
     # A later part with a heading of its own, such as "Filling:", is more of the list.
-    words = stems(" ".join([first, *(part.partition(":")[2] for part in later)]))
-    return all(word in _KNOWN or word[0].isdigit() for word in words)
+    named = stems(" ".join([first, *(part.partition(":")[2] for part in later)]))
+    return all(word in _KNOWN or word[0].isdigit() for word in named)
 
 
 def _mentions(sentences: list[str]) -> set[str]:

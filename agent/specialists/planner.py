@@ -18,7 +18,7 @@ from agent.specialists.labels import lists_ingredients, servings
 from agent.specialists.proposal import Proposal
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.grounding import is_grounded
-from agent.turn.state import turn_of
+from agent.turn.state import kept_of, turn_of
 from constants import ADK_HISTORY_STATE
 from protocol import Json
 from store.catalog.model import Product, Search
@@ -77,16 +77,15 @@ class BasketPlanner:
         self._picker = model_agent("picker", model, PICKS_INSTRUCTION, output_schema=Picks)
 
     async def plan_basket(self, tool_context: ToolContext, request: Request) -> Result:
-        """Propose a basket for an occasion, a budget or a diet, as in "snacks for eight under 40,
-        no nuts". It searches by itself and adds nothing.
+        """Propose a basket for an occasion: snacks for eight under 40, no nuts. Adds nothing.
 
         Args:
-            request: All asked for so far, in the catalog's language: needs, people, budget,
-                exclusions.
+            request: All the needs, people, budget and exclusions so far.
         """
         say, session = turn_of(tool_context).audience.say, tool_context.session
         # The shopper's own words too, lest the root agent's summary drop an allergy.
-        heard = [words for words, _ in session.state.get(ADK_HISTORY_STATE, [])]
+        heard = [*kept_of(tool_context).facts]
+        heard += [words for words, _ in session.state.get(ADK_HISTORY_STATE, [])]
         heard.append(heard_in(events_of_turn(session)))
         asked = {"request": request, "shopper_said": heard}
         brief = asked | {"categories": await self._catalog.categories()}
@@ -136,11 +135,11 @@ class BasketPlanner:
             short = shorten(" ".join(text.split()), LABEL_LENGTH)
             return short if is_grounded(short, context) else to.say("part of your request")
 
-        budget = goals.budget
+        budget, excluded = goals.budget, [*kept_of(context).avoid, *map(label, goals.exclude)]
         shelves = [self._shelf(need, label(need.query)) for need in goals.needs]
         return Worksheet(
             shelves=await asyncio.gather(*shelves),
-            excluded=list(dict.fromkeys(filter(None, map(label, goals.exclude)))),
+            excluded=list(dict.fromkeys(filter(None, excluded))),
             budget=None if budget is None else nearest_minor(budget, to.shop.currency),
             is_budget_quoted=budget is not None
             and Decimal(str(budget)) in numbers(" | ".join(heard)),

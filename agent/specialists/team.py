@@ -8,7 +8,6 @@ from agent.models.metered import metered
 from agent.settings import AgentSettings
 from agent.specialists.advisers import Advisers
 from agent.specialists.planner import BasketPlanner
-from agent.specialists.policy import PolicyDesk
 from agent.tools.shop_tool import ShopTool, Tool
 from store.errors import SetupError
 from store.shop import Shop
@@ -17,7 +16,7 @@ from store.shop import Shop
 def specialists(shop: Shop, settings: AgentSettings, chain: Sequence[BaseLlm]) -> list[ShopTool]:
     """`chain` is empty for a shop on the offline model."""
     model = metered(chain, settings.agent) if chain else None
-    team: list[Tool] = [PolicyDesk(shop, settings, model).answer_policy_question]
+    team: list[Tool] = []
     if model:
         team.append(BasketPlanner(shop.catalog, model).plan_basket)
     if settings.specialists:

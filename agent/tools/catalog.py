@@ -1,20 +1,29 @@
 """Tools that read the catalog."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Annotated
 
+from google.adk.agents.context import Context
 from google.adk.tools import ToolContext
 from pydantic import Field
 
+from agent.replies.details import Details
 from agent.replies.products import Found
 from agent.replies.result import Result
+from agent.specialists.labels import traces_of
 from agent.tools.shop_tool import AS_WHOLE
-from store.catalog.model import Search, Sort
+from agent.turn.state import kept_of, turn_of
+from store.catalog.errors import UnknownItem
+from store.catalog.model import Product, Search, SearchPage, Sort
+from store.conversations.model import Want
 from store.money import nearest_minor
 from store.shop import Shop
 
 PAGE_SIZE = 6
+MOST_DETAILED = 6
 
+Id = Annotated[str, Field(max_length=254)]
 Price = Annotated[float, Field(ge=0, le=10**8)]
 
 
@@ -34,14 +43,13 @@ class CatalogTools:
         in_stock: bool = False,
         on_sale: bool = False,
     ) -> Result:
-        """Find products. Search for one kind of thing at a time.
+        """Find one kind of product.
 
         Args:
             query: A few product words, with any size or colour. Empty to browse.
-            max_price: In major units, such as 19.99.
-            category: Only one that the shop has named.
-            page: 2 and up for more results.
-            in_stock: Leave out what is sold out in the size or colour asked for.
+            max_price: Such as 19.99.
+            category: One that the shop has named.
+            in_stock: In the size or colour asked for.
         """
 
         def minor(price: float | None) -> int | None:
@@ -58,4 +66,39 @@ class CatalogTools:
             offset=(page - 1) * PAGE_SIZE,
             limit=PAGE_SIZE,
         )
-        return Found(await self.shop.catalog.search(search))
+        found = await presented(await self.shop.catalog.search(search), tool_context)
+        return replace(found, wanted=_in_vain(search, found.page))
+
+    async def get_product_details(
+        self,
+        tool_context: ToolContext,
+        product_ids: Annotated[list[Id], Field(min_length=1, max_length=MOST_DETAILED)],
+    ) -> Result:
+        """Read all that is on record for up to 6 products."""
+        ids = list(dict.fromkeys(product_ids))
+        known = await self.shop.catalog.products(*ids)
+        if not known:
+            raise UnknownItem(ids[0])
+        products = [known[key] for key in ids if key in known]
+        unknown = [key for key in ids if key not in known]
+        return Details(products, unknown, _ruled_out(products, tool_context))
+
+
+async def presented(page: SearchPage, context: Context) -> Found:
+    """Checked against the whole description, which is then cut to the product's own words."""
+    abridged = await turn_of(context).audience.shop.catalog.abridged(page.products)
+    return Found(replace(page, products=abridged), _ruled_out(page.products, context))
+
+
+def _ruled_out(products: Iterable[Product], context: Context) -> dict[str, list[str]]:
+    avoid = kept_of(context).avoid
+    return {p.id: [name for name in avoid if traces_of(p, name)] for p in products}
+
+
+def _in_vain(search: Search, page: SearchPage) -> Want | None:
+    if search.offset or not search.text.strip():
+        return None
+    if not page.products or page.partial:
+        return Want("product", search.text)
+    best = page.products[0].variants[0]
+    return None if best.in_stock else Want("sold_out", best.title)

@@ -9,8 +9,9 @@ from google.adk.tools import ToolContext
 from agent.replies.checkout import CheckoutShown
 from agent.replies.outcomes import Done, Repeated
 from agent.replies.result import Result
+from agent.specialists.exclusions import screen
 from agent.tools.shop_tool import ActionOnly, Whole
-from agent.turn.state import access_of, turn_of
+from agent.turn.state import access_of, kept_of, turn_of
 from protocol.ucp.consent import read_consent
 from store import basket
 from store.basket import Basket
@@ -27,12 +28,7 @@ class CheckoutTools:
     async def add_to_checkout(
         self, tool_context: ToolContext, product_id: str, quantity: Whole = 1
     ) -> Result:
-        """Add an item, or more of one that is already in the checkout.
-
-        Args:
-            product_id: From a search result or the shop note.
-            quantity: How many more.
-        """
+        """Add an item, or this many more of one."""
         product_id = one_line("product_id", product_id)
         turn = turn_of(tool_context)
         added = turn.steps.added.setdefault(product_id, set())
@@ -41,14 +37,11 @@ class CheckoutTools:
         checkout = await self._edit(tool_context, basket.add, product_id, quantity)
         added.add(quantity)
         say, title = turn.audience.say, _title(checkout, product_id)
-        return Done(say("Added {quantity} × {title}.", quantity=quantity, title=title), checkout)
+        said = say("Added {quantity} × {title}.", quantity=quantity, title=title)
+        return await _checked(said, checkout, product_id, tool_context)
 
     async def remove_from_checkout(self, tool_context: ToolContext, product_id: str) -> Result:
-        """Take an item out of the checkout altogether.
-
-        Args:
-            product_id: An id shown in the checkout.
-        """
+        """Take an item out altogether."""
         return await self.update_checkout(tool_context, product_id, 0)
 
     async def update_checkout(
@@ -58,22 +51,24 @@ class CheckoutTools:
         quantity: Whole | None = None,
         shipping_option: str | None = None,
         discount_codes: list[str] | None = None,
+        note: str | None = None,
     ) -> Result:
-        """Set an item's quantity ("make it three"), choose shipping, or set discount codes.
+        """Set an item's quantity, the shipping option, discount codes or the order's note.
 
         Args:
-            product_id: An id shown in the checkout. Give it with quantity.
-            quantity: The new total, not the difference. 0 removes.
-            shipping_option: One of the checkout's shipping_options.
-            discount_codes: All the codes to keep. Empty clears them.
+            quantity: The new total, with product_id.
+            discount_codes: All to keep.
+            note: A gift message or how to deliver. Replaces the last; "-" clears.
         """
         if (product_id is None) != (quantity is None):
             raise InvalidInput("Give product_id and quantity together.")
-        if (product_id, shipping_option, discount_codes) == (None, None, None):
+        if not turn_of(tool_context).message.actions:
+            note = "" if note == "-" else note or None  # A model sends empty strings as padding.
+        if (product_id, shipping_option, discount_codes, note) == (None, None, None, None):
             raise InvalidInput(
-                "Give product_id with quantity, a shipping_option or discount_codes."
+                "Give product_id with quantity, a shipping_option, discount_codes or a note."
             )
-        arguments = product_id, quantity, shipping_option, discount_codes
+        arguments = product_id, quantity, shipping_option, discount_codes, note
         checkout = await self._edit(tool_context, _update, *arguments)
         turn, done = turn_of(tool_context), []
         say = turn.audience.say
@@ -89,12 +84,15 @@ class CheckoutTools:
         if discount_codes is not None:
             codes = (discount.code for discount in checkout.quote.discounts if discount.code)
             done += [say("The code {code} is applied.", code=code) for code in codes]
-        return Done(" ".join(done), checkout)
+        if note is not None:
+            done.append(say("Saved your note.") if checkout.basket.note else say("Note removed."))
+        changed = product_id if quantity else None
+        return await _checked(" ".join(done), checkout, changed, tool_context)
 
     async def get_checkout(self, tool_context: ToolContext) -> Result:
         """Show the checkout, or the last order if nothing is open."""
         if checkout := await self.shop.checkouts.find(access_of(tool_context)):
-            return CheckoutShown(checkout)
+            return CheckoutShown(checkout, is_browsing=True)
         return Done(turn_of(tool_context).audience.say("Your basket is empty."))
 
     async def update_customer_details(
@@ -149,17 +147,35 @@ class CheckoutTools:
         return await self.shop.checkouts.edit(access, lambda now: edit(now, *arguments), key)
 
 
+async def _checked(
+    said: str, checkout: Checkout, variant_id: str | None, context: ToolContext
+) -> Done:
+    """With a warning, if the item has what the shopper has asked to avoid."""
+    ids = [variant_id] if variant_id else []
+    found = await screen(ids, kept_of(context).avoid, turn_of(context).audience)
+    return Done(
+        said, checkout, is_browsing=True, warnings=found.warnings, clashes=bool(found.clashes)
+    )
+
+
 def _title(checkout: Checkout, variant_id: str) -> str:
     return next((i.title for i in checkout.quote.lines if i.variant_id == variant_id), variant_id)
 
 
 def _update(
-    now: Basket, variant_id: str | None, quantity: int, option: str | None, codes: list[str] | None
+    now: Basket,
+    variant_id: str | None,
+    quantity: int,
+    option: str | None,
+    codes: list[str] | None,
+    note: str | None,
 ) -> Basket:
     if variant_id is not None:
         now = basket.set_quantity(now, variant_id, quantity)
     if option is not None:
         now = basket.with_shipping_option(now, option)
+    if note is not None:
+        now = basket.with_note(now, note)
     return now if codes is None else basket.with_codes(now, codes)
 
 

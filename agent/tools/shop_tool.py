@@ -1,6 +1,7 @@
 """The one wrapper around the shop's tools: `last_step`, validation, refusals and typed results."""
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, get_type_hints
 
@@ -13,12 +14,14 @@ from agent.replies.checkout import CheckoutShown
 from agent.replies.outcomes import Refused
 from agent.replies.result import Result
 from agent.turn.state import access_of, begin_turn, turn_of
-from agent.turn.steps import LAST_STEP, Step
+from agent.turn.steps import LAST_STEP, PAYMENT_TOOLS, Step
 from protocol import Json
 from store.errors import InvalidInput, ShopError
 from store.shop import Shop
 
 Tool = Callable[..., Awaitable[Result]]
+
+_BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
 class ActionOnly:
@@ -89,7 +92,10 @@ class ShopTool(FunctionTool):
     async def _refuse(self, error: ShopError, context: ToolContext) -> Refused:
         shop, access = self._shop, access_of(context)
         checkout = await shop.checkouts.refusing(access, error) if self._on_checkout else None
-        shown = await CheckoutShown(checkout).with_order(shop) if checkout else None
+        shown = None
+        if checkout:
+            is_browsing = self.name not in PAYMENT_TOOLS
+            shown = await CheckoutShown(checkout, is_browsing=is_browsing).with_order(shop)
         return Refused(error, shown, is_models_call=not turn_of(context).message.actions)
 
     def _validate(self, args: Json, is_action: bool) -> Json:
@@ -109,13 +115,15 @@ class ShopTool(FunctionTool):
             raise InvalidInput(f"{name}: {problem['msg']}.") from None
 
 
-def tools_in(group: object, shop: Shop, *, on_checkout: bool = False) -> list[ShopTool]:
+def tools_in(
+    group: object, shop: Shop, *, is_action: bool = True, on_checkout: bool = False
+) -> list[ShopTool]:
     """Each of its public methods, in the order written."""
     names = (
         name for name, member in vars(type(group)).items() if inspect.iscoroutinefunction(member)
     )
     return [
-        ShopTool(getattr(group, name), shop, on_checkout=on_checkout)
+        ShopTool(getattr(group, name), shop, is_action=is_action, on_checkout=on_checkout)
         for name in names
         if not name.startswith("_")
     ]
@@ -137,7 +145,10 @@ def _as_declared(function: Tool, parameters: list[inspect.Parameter]) -> Callabl
 
 
 def _shortened(declaration: types.FunctionDeclaration | None) -> types.FunctionDeclaration:
-    """Every request carries it, so drop what only repeats a name or says that it is optional."""
+    """Every request carries it, so drop what only repeats a name or says that it is optional.
+
+    Bounds go too: no sensible call comes near them, and the error for one that does names them.
+    """
     assert declaration is not None
     schema = declaration.parameters_json_schema or {}
     schema.pop("title", None)
@@ -149,4 +160,8 @@ def _shortened(declaration: types.FunctionDeclaration | None) -> types.FunctionD
             case [only, {"type": "null"}]:
                 del argument["anyOf"]
                 argument |= only
+        for part in (argument, argument.get("items", {})):
+            for bound in _BOUNDS:
+                part.pop(bound, None)
+    declaration.description = re.sub(r"\s*\n\s*(?:Args:\s*)?", " ", declaration.description or "")
     return declaration

@@ -7,9 +7,19 @@ from google.genai import types
 
 from agent.replies.checkout import CheckoutShown
 from agent.replies.note import write_note
-from agent.turn.state import access_of, begin_turn, turn_of
-from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, ADK_SEARCH_RESULTS_STATE
+from agent.replies.result import present
+from agent.replies.shipping import shipping_rates
+from agent.tools.lookahead import Lookahead
+from agent.turn.events import events_of_turn, heard_in
+from agent.turn.state import access_of, begin_turn, kept_of, turn_of
+from constants import (
+    ADK_EARLIER_LISTS_STATE,
+    ADK_HISTORY_STATE,
+    ADK_PROPOSAL_STATE,
+    ADK_SEARCH_RESULTS_STATE,
+)
 from language.progress import progress
+from protocol import Json
 from store.shop import Shop
 
 History = list[list[str]]  # Pairs of what was heard and what was said.
@@ -29,9 +39,10 @@ class Briefing(BaseTool):
     A callback would run after them, and so undo a plugin that redacts the prompt.
     """
 
-    def __init__(self, shop: Shop) -> None:
+    def __init__(self, shop: Shop, lookahead: Lookahead | None) -> None:
+        """The offline model has no use for a `lookahead`."""
         super().__init__(name="briefing", description="Adds the history and the shop note.")
-        self._shop = shop
+        self._shop, self._lookahead = shop, lookahead
 
     async def process_llm_request(
         self, *, tool_context: ToolContext, llm_request: LlmRequest
@@ -40,14 +51,7 @@ class Briefing(BaseTool):
         if turn.message.actions:
             return
         if turn.ends.note is None:
-            if checkout := await self._shop.checkouts.find(access_of(tool_context)):
-                turn.ends.shown = await CheckoutShown(checkout).with_order(self._shop)
-            known = turn.ends.shown.for_model(turn.audience) if turn.ends.shown else {}
-            if checkout and not checkout.order:
-                known["order"] = turn.ends.earlier_order = await self._earlier_order(tool_context)
-            known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
-            known["proposal"] = state.get(ADK_PROPOSAL_STATE)
-            turn.ends.note = write_note(known)
+            turn.ends.note = write_note(await self._known(tool_context))
 
         # An answer to one of ADK's confirmations carries on from the message before it.
         sent = (e for e in reversed(tool_context.session.events) if e.author == "user")
@@ -61,6 +65,30 @@ class Briefing(BaseTool):
         before, after = ([], contents) if at is None else (contents[:at], contents[at + 1 :])
         history = history_contents(state.get(ADK_HISTORY_STATE, []))
         llm_request.contents = [*before, *history, message, *after]
+
+    async def _known(self, context: Context) -> Json:
+        turn, state, shop = turn_of(context), context.session.state, self._shop
+        known: Json = {"shopper": present(kept_of(context).as_json())}
+        if checkout := await shop.checkouts.find(access_of(context)):
+            turn.ends.shown = await CheckoutShown(checkout).with_order(shop)
+            known |= turn.ends.shown.for_model(turn.audience)
+            if not checkout.order:
+                known["order"] = turn.ends.earlier_order = await self._earlier_order(context)
+        else:
+            known |= shipping_rates(None, turn.audience)
+        known["earlier_lists"] = state.get(ADK_EARLIER_LISTS_STATE)
+        known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
+        known["proposal"] = state.get(ADK_PROPOSAL_STATE)
+        if not (ahead := self._lookahead):
+            return known
+        heard = heard_in(events_of_turn(context.session))
+        likely = await ahead.products(heard, context)
+        known["likely"] = {words: found.for_model(turn.audience) for words, found in likely.items()}
+        turn.ends.noted += likely.values()
+        if policies := ahead.policies(heard):
+            known |= policies.for_model(turn.audience)
+            turn.ends.noted.append(policies)
+        return {"sells": await shop.catalog.categories(), "contact": ahead.desk.contact} | known
 
     async def _earlier_order(self, context: Context) -> str:
         """Without it, the model would know only what the history said of it at the time."""

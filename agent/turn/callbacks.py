@@ -1,6 +1,7 @@
 """The callbacks that shape a turn: when the model is called, when to stop, and what is sent."""
 
 from typing import Any
+from uuid import uuid4
 
 from google.adk.agents.callback_context import CallbackContext
 from google.adk.events import Event
@@ -30,9 +31,12 @@ def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> 
         return offline.response(
             [types.Part.from_function_call(name=a.tool, args=a.arguments) for a in actions]
         )
-    # `after_tool` ends such a turn sooner, unless a plugin has answered in its place.
     if turn.steps.finish_the_request(events):
-        return offline.response([])
+        # Words that came as an argument are checked and sent like any others.
+        said = offline.response([types.Part(text=turn.steps.spoken(events))])
+        turn.voice.call_did_not_run = False
+        after_model(callback_context, said)
+        return said
     # Either there is no such tool, or a plugin kept one of the shop's from running.
     failed = {r.id for r in turn.steps.other_responses(events) if "error" in (r.response or {})}
     turn.voice.call_did_not_run = any(
@@ -68,6 +72,7 @@ def after_model(callback_context: CallbackContext, llm_response: LlmResponse) ->
     if text and not check(text):
         turn.voice.made_up = "reference" if has_known_amounts(text, callback_context) else "amount"
         _drop_words(llm_response)
+    _give_own_ids(llm_response, events)
     if not _is_usable(llm_response):
         llm_response.content = llm_response.finish_reason = None
         llm_response.error_code = llm_response.error_message = None
@@ -93,7 +98,8 @@ def after_tool(
         return
     turn, events = turn_of(tool_context), _own_events(tool_context)
     is_pressed = turn.message.actions or tool_context.tool_confirmation
-    if turn.steps.have_answered(events) if is_pressed else turn.steps.finish_the_request(events):
+    is_finished = turn.steps.finish_the_request(events) and not turn.steps.spoken(events)
+    if turn.steps.have_answered(events) if is_pressed else is_finished:
         tool_context.actions.skip_summarization = True
 
 
@@ -114,6 +120,19 @@ def _drop_words(response: LlmResponse) -> None:
     response.content = types.Content(
         role="model", parts=[p for p in parts if p.thought or not p.text]
     )
+
+
+def _give_own_ids(response: LlmResponse, events: list[Event]) -> None:
+    """Some servers number each response's calls from zero, but a step is known by its call's id."""
+    taken = {call.id for event in events for call in event.get_function_calls()}
+    parts = (response.content and response.content.parts) or []
+    for place, part in enumerate(parts):
+        if (call := part.function_call) and call.id:
+            if call.id in taken:
+                # Short and plain, since vendors differ in what they take back.
+                call = call.model_copy(update={"id": uuid4().hex[:9]})
+                parts[place] = part.model_copy(update={"function_call": call})
+            taken.add(call.id)
 
 
 def _is_usable(response: LlmResponse) -> bool:

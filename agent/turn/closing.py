@@ -1,6 +1,7 @@
 """Ending a turn: what the shop adds to the model's words, and what the conversation keeps."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from google.adk.events import Event
@@ -9,10 +10,10 @@ from google.genai import types
 
 from agent.replies.outcomes import Refused
 from agent.replies.reply import Findings
-from agent.replies.result import Memory
+from agent.replies.result import Memory, Source, present
 from agent.turn.events import events_of_turn, heard_in, words_in
 from agent.turn.state import Turn
-from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE
+from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, SOURCES_KEY
 from language.say import Language, paragraphs, sentences
 from store.text import shorten
 
@@ -24,22 +25,23 @@ def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
     """The shop's own part of the reply: text, and the data parts as one part's metadata."""
     events, say = events_of_turn(session), turn.audience.say
     found, words = Findings(turn.steps.news(events), turn.audience), words_in(events)
-    sources = found.sources()
+    cautions, sources = found.cautions(), found.sources() if words else []
     summary = "" if words else _summary(turn, found, events)
-    turn.ends.remembered = _heard(turn, events), paragraphs(words or summary, sources)
+    turn.ends.remembered = _heard(turn, events), paragraphs(words or summary, cautions)
     _remember(turn, session.state, state)
     found.remember(state)
 
     wants_data = turn.message.wants_data
     text = paragraphs(
         summary,
-        sources,
+        cautions,
         standing_in(say) if turn.voice.fell_back else "",
-        "" if wants_data else found.in_full(),
+        "" if wants_data else paragraphs(found.in_full(), _named(sources, say)),
     )
     turn.ends.closing, turn.ends.account = text.strip(), found.account() if words else ""
     parts = [types.Part(text=text)] if text else []
-    if wants_data and (data := found.data_parts()):
+    cited = present({SOURCES_KEY: [present(asdict(source)) for source in sources]})
+    if wants_data and (data := found.data_parts() | cited):
         parts.append(types.Part(part_metadata=data))
     return types.Content(role="model", parts=parts)
 
@@ -52,6 +54,12 @@ def standing_in(say: Language) -> str:
 
 def cut_short(say: Language) -> str:
     return say("I could not finish the rest just now, so check that nothing is missing.")
+
+
+def _named(sources: Sequence[Source], say: Language) -> str:
+    names = list(dict.fromkeys(f"{source.title} {source.url}".strip() for source in sources))
+    text = say.plural("Source: {names}", "Sources: {names}", len(names), names="; ".join(names))
+    return text if names else ""
 
 
 def _summary(turn: Turn, found: Findings, events: Sequence[Event]) -> str:
@@ -73,7 +81,7 @@ def _summary(turn: Turn, found: Findings, events: Sequence[Event]) -> str:
         text = (
             say("That cannot be confirmed here.") if turn.message.turn else say("Please confirm.")
         )
-    elif not (text or found.sources()):
+    elif not text:
         text = say(
             "Sorry, I have no answer to that. You can search, change your basket or check out."
         )

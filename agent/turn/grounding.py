@@ -8,8 +8,9 @@ from google.adk.agents.context import Context
 from agent.replies.amounts import amounts, limits, numbers
 from agent.replies.outcomes import Refused
 from agent.replies.references import references
+from agent.replies.shipping import shipping_rates
 from agent.turn.events import events_of_turn, heard_in
-from agent.turn.state import Turn, turn_of
+from agent.turn.state import Turn, kept_of, turn_of
 from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, ADK_SEARCH_RESULTS_STATE
 from protocol import Json
 from store.ids import REFERENCE_PATTERN
@@ -51,16 +52,19 @@ def has_known_amounts(text: str, context: Context, passage: str = "") -> bool:
         return True
 
     events, history = events_of_turn(context.session), state.get(ADK_HISTORY_STATE, [])
-    heard = " | ".join([heard_in(events), *(words for words, _ in history)])
+    heard = " | ".join(
+        [heard_in(events), *(words for words, _ in history), *kept_of(context).facts]
+    )
     others = _from_other_tools(context)
     results = [step.result for step in turn.steps]
-    results += [turn.ends.shown] if turn.ends.shown else []
+    results += filter(None, (turn.ends.shown, *turn.ends.noted))
     # Both sides go through the same reader, so "1.250" means the same in each.
     records = " | ".join(
         [
             heard,
             passage,
             others,
+            str(shipping_rates(None, turn.audience)),
             turn.ends.earlier_order,
             *(said for _, said in history),
             *_noted(state.get(ADK_SEARCH_RESULTS_STATE, [])),
@@ -88,5 +92,5 @@ def _price_limits(turn: Turn) -> Iterator[str]:
 
 def _noted(views: list[Json]) -> Iterator[str]:
     for view in views:
-        yield from (view.get(key, "") for key in ("title", "variant", "price"))
+        yield from (view.get(key, "") for key in ("title", "variant", "price", "was"))
         yield from _noted(view.get("variants", []))

@@ -8,7 +8,8 @@ from google.adk.agents.context import Context
 from agent.models.meter import Meter
 from agent.replies.checkout import CheckoutShown
 from agent.replies.draft import Draft
-from agent.replies.result import Audience
+from agent.replies.kept import Kept, Remembered
+from agent.replies.result import Audience, Result
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.message import Action, Incoming, json_object
 from agent.turn.steps import Steps
@@ -36,6 +37,7 @@ class Bookends:
 
     note: str | None = None
     shown: CheckoutShown | None = None  # The checkout or order in the note.
+    noted: list[Result] = field(default_factory=list)  # What it guesses will be needed.
     earlier_order: str = ""  # What the note says of the order before that checkout.
     remembered: tuple[str, str] | None = None  # What was heard and said, once it has closed.
     closing: str = ""  # The shop's own end of the reply's text.
@@ -71,6 +73,13 @@ def begin_turn(context: Context, shop: Shop) -> Turn:
 def turn_of(context: Context) -> Turn:
     turn: Turn = context.session.state[ADK_TURN_STATE]
     return turn
+
+
+def kept_of(context: Context) -> Kept:
+    """With what this turn has added so far."""
+    results = [step.result for step in turn_of(context).steps]
+    changed = (result.kept for result in reversed(results) if isinstance(result, Remembered))
+    return next(changed, Kept.of(context.session.state))
 
 
 def access_of(context: Context) -> Access:

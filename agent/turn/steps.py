@@ -9,11 +9,12 @@ from typing import Any
 from google.adk.events import Event
 from google.genai import types
 
-from agent.replies.outcomes import Refused
+from agent.replies.outcomes import Done, Refused
 from agent.replies.result import Result
 from agent.turn.events import latest_calls
+from language.say import paragraphs
 from protocol.redaction import without_cards
-from store.conversations.model import Offer, ToolCall
+from store.conversations.model import Offer, ToolCall, Want
 from store.errors import InvalidInput
 from store.ids import digest
 from store.text import shorten
@@ -21,7 +22,7 @@ from store.text import shorten
 LAST_STEP = "last_step"
 STORED_ARGUMENTS_LENGTH = 1000
 
-_PAYMENT_TOOLS = ("start_payment", "complete_checkout")
+PAYMENT_TOOLS = ("start_payment", "complete_checkout")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,26 +68,53 @@ class Steps:
 
     def silence_model(self, events: Sequence[Event]) -> bool:
         """After a failure or a call for payment, only the shop may say how things stand."""
-        steps = self._standing(events)
-        if any(step.result.has_failed or step.tool in _PAYMENT_TOOLS for step in steps):
+        steps = list(self._standing(events).values())
+        if any(step.result.has_failed or step.tool in PAYMENT_TOOLS for step in steps):
             return True
         verdicts = (step.result.silences_model for step in reversed(steps))
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
-    def news(self, events: Sequence[Event]) -> list[Result]:
-        return [step.result for step in self._standing(events)]
+    def spoken(self, events: Sequence[Event]) -> str:
+        """What the model gave as its reply, among the calls that it last asked for."""
+        steps = (self._by_call.get(call.id) for call in latest_calls(events))
+        return paragraphs(*(step.result.spoken for step in steps if step))
 
-    def _standing(self, events: Sequence[Event]) -> list[Step]:
+    def news(self, events: Sequence[Event]) -> list[Result]:
+        """What the shopper is shown. Not what the model only read on its way to an add."""
+        standing, is_answered = self._standing(events), self.finish_the_request(events)
+        results: list[Result | None] = []
+        later: set[str] = set()  # What later rounds of calls put in the basket.
+        rounds = [calls for event in events if (calls := event.get_function_calls())]
+        for calls in reversed(rounds):
+            steps = [standing.pop(call.id) for call in calls if call.id in standing]
+            steps.sort(key=lambda step: bool(step.result.spoken))  # An answer has the last word.
+            if not (is_answered and calls is rounds[-1]):
+                steps = [step for step in steps if not step.result.spoken]  # It was never sent.
+            results[:0] = [s.result.leading_to(later) if later else s.result for s in steps]
+            done = (step for step in steps if isinstance(step.result, Done))
+            later |= {str(key) for step in done if (key := step.arguments.get("product_id"))}
+        # What is left was called before this turn, and confirmed in it.
+        return [*(step.result for step in standing.values()), *filter(None, results)]
+
+    def wants(self) -> list[Want]:
+        """The model's own word for what is lacking stands for the searches that led to it."""
+        told = [want for step in self if step.result.spoken for want in step.result.wants()]
+        seen = [want for step in self if not step.result.spoken for want in step.result.wants()]
+        if any(want.kind == "sold_out" for want in seen):
+            told = [want for want in told if want.kind != "product"]
+        return [*told, *(want for want in seen if want.kind not in {w.kind for w in told})]
+
+    def _standing(self, events: Sequence[Event]) -> dict[str | None, Step]:
         """Without any slip that the model went on to correct, by calling that tool again."""
         corrected, called_later = set(), set[str | None]()
         for calls in (event.get_function_calls() for event in reversed(events)):
             corrected |= {call.id for call in calls if call.name in called_later}
             called_later |= {call.name for call in calls}
-        return [
-            step
+        return {
+            key: step
             for key, step in self._by_call.items()
             if not (key in corrected and isinstance(step.result, Refused) and step.result.is_slip)
-        ]
+        }
 
     def other_responses(self, events: Sequence[Event]) -> Iterator[types.FunctionResponse]:
         """From tools that are not the shop's own."""

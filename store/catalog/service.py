@@ -1,11 +1,12 @@
 """The catalog, at this moment's prices and stock."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
 from store.catalog import repository
+from store.catalog.boilerplate import Boilerplate
 from store.catalog.model import Product, Search, SearchPage
 from store.catalog.search.finder import CatalogSearch
 from store.db import audit
@@ -19,6 +20,7 @@ class Catalog:
     db: Database
     clock: Callable[[], float]
     finder: CatalogSearch
+    boilerplate: Boilerplate = field(default_factory=Boilerplate, kw_only=True)
 
     async def search(self, search: Search) -> SearchPage:
         return await self.db.read(self.finder.find, search, self.clock())
@@ -46,6 +48,13 @@ class Catalog:
             )
 
         await self.db.write(write)
+
+    async def abridged(self, products: Sequence[Product]) -> tuple[Product, ...]:
+        """For a short view: without the passages that many descriptions share."""
+        texts = [product.description for product in products]
+        if any(texts):
+            texts = await self.db.read(self.boilerplate.strip, texts)
+        return tuple(replace(p, description=text) for p, text in zip(products, texts, strict=True))
 
     async def categories(self) -> tuple[str, ...]:
         """The largest first."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from store.addresses import Buyer
 
@@ -32,6 +32,17 @@ class ToolCall:
     arguments: Mapping[str, Any]
     error: str | None
     offered: Sequence[Offer] = ()
+
+
+WantKind = Literal["product", "sold_out", "question"]
+
+
+@dataclass(frozen=True, slots=True)
+class Want:
+    """What a shopper asked for and did not get."""
+
+    kind: WantKind
+    text: str
 
 
 @dataclass(frozen=True, slots=True)

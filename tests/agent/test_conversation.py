@@ -218,7 +218,7 @@ async def test_a_caller_without_the_extension_gets_everything_in_words(store, mo
 
 
 async def test_an_unknown_action_or_argument_is_named(ada):
-    with pytest.raises(Refused, match="Use one of: search_shopping_catalog, add_to_checkout"):
+    with pytest.raises(Refused, match=r"Use one of: search_shopping_catalog, .*add_to_checkout"):
         await ada.presses("set_price")
     assert (
         "has no argument price"

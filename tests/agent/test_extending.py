@@ -20,7 +20,6 @@ from agent.models.offline import OfflineModel
 from agent.replies.result import Result
 from agent.settings import AgentSettings
 from agent.tools.shop_tool import ShopTool
-from store import demo
 from store.errors import SetupError
 from tests.support.models import ScriptedModel, call, typed
 from tests.support.shoppers import Refused
@@ -83,17 +82,17 @@ class Recorder(BasePlugin):
 
 
 async def test_a_plugin_that_redacts_the_prompt_has_the_last_word(serve, model):
-    store = await serve(plugins=[HideEmails("hide")], policy_dir=demo.FOLDER / "policies")
+    store = await serve(plugins=[HideEmails("hide")])
     ada = store.shopper()
     await ada.gets_a_quote()
-    ask = call("answer_policy_question", request="free shipping", last_step=True)
-    model.will("Hello.", ask, typed(passages=[1], answer="From $50."))
+    plan = call("plan_basket", request="a basket")
+    model.will("Hello.", plan, typed(needs=[], budget=None, exclude=[], wishes=[]), "No plan.")
 
     await ada.says("I am mira@example.com")
-    reply = await ada.says("is shipping free for mira@example.com?")
+    reply = await ada.says("plan a basket for mira@example.com")
 
-    assert reply.text.startswith("From $50.")
-    assert [prompt.count("[email]") for prompt in model.prompts] == [2, 3, 1]
+    assert reply.text.startswith("I could not plan")
+    assert [prompt.count("[email]") for prompt in model.prompts] == [2, 3, 2, 3]
     assert "@example.com" not in "".join(model.prompts)
 
 

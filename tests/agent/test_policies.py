@@ -1,9 +1,10 @@
 import pytest
 
+from constants import SOURCES_KEY
 from store import demo
 from store.catalog.policies import MAX_BYTES, PASSAGE_LENGTH, read_passages
 from store.errors import SetupError
-from tests.support.models import call, failure, typed
+from tests.support.models import call, failure
 
 SHOP = {"policy_dir": demo.FOLDER / "policies", "contact": "ask@shop.example"}
 FREE = "From Shipping > Free shipping: “US Standard shipping is free on orders of $50.00 or more.”"
@@ -15,50 +16,49 @@ async def store(open_a_shop, model):
     return await open_a_shop(model, **SHOP)
 
 
-async def test_an_answer_cites_its_passage_whose_amounts_then_count_as_records(ada, model):
-    model.will(ASK, typed(passages=[1], answer="Ab 50 $ ist er kostenlos."), "Ja, ab $50.")
+def answer(text):
+    return call("answer", text=text, sources=["Shipping > Free shipping", "Made up"])
 
-    assert (await ada.says("Versand gratis?")).text == f"Ab 50 $ ist er kostenlos.\n\n{FREE}"
+
+async def test_an_answer_cites_its_passage_whose_amounts_then_count_as_records(ada, model):
+    model.will(ASK, answer("Ab 50 $ ist er kostenlos."), "Ja, ab $50.")
+
+    reply = await ada.says("Versand gratis?")
+
+    assert reply.text == "Ab 50 $ ist er kostenlos."
+    [source] = reply.data[SOURCES_KEY]
+    assert f"From {source['title']}: “{source['text']}”" == FREE
     assert len(model.requests) == 2
     assert (await ada.says("Wirklich?")).text == "Ja, ab $50."
 
 
-@pytest.mark.parametrize(
-    "reading", [typed(passages=[1], answer="It is free from $15."), failure(400), "no JSON"]
-)
-async def test_the_passage_stands_alone_when_the_answer_cannot_be_used(ada, model, reading):
+async def test_a_plain_question_takes_one_call_and_names_its_source_in_words(store, model):
+    model.will(answer("From $50.00."))
+
+    reply = await store.shopper(ucp=False).says("When is shipping free?")
+
+    assert reply.text == "From $50.00.\n\nSource: Shipping > Free shipping"
+    assert "on orders of $50.00 or more" in model.prompts[0]
+
+
+@pytest.mark.parametrize("reading", [answer("From $17."), "From $17.", failure(400)])
+async def test_the_passage_stands_in_when_the_answer_cannot_be_used(ada, model, reading):
     model.will(ASK, reading)
 
-    assert (await ada.says("is shipping free?")).text == FREE
+    assert (await ada.says("is shipping free?")).text.startswith(FREE)
 
 
-async def test_the_citation_follows_the_root_models_own_words(ada, model):
-    model.will(
-        call("answer_policy_question", request="free shipping"),
-        typed(passages=[1], answer="From $50."),
-        "Spend $50.00 and it is free.",
-    )
+async def test_a_question_that_no_policy_covers_is_the_models_to_answer(ada, model):
+    ask = call("answer_policy_question", request="zeppelin", last_step=True)
+    model.will(ask, "Small fits up to 90 cm.", ask, failure(400))
 
-    assert (await ada.says("free shipping?")).text == f"Spend $50.00 and it is free.\n\n{FREE}"
+    answered, unanswered = await ada.says("Which size should I get?"), await ada.says("Parking?")
 
-
-@pytest.mark.parametrize(
-    ("question", "reading"),
-    [
-        ("zeppelin parking", []),
-        ("shipping by drone", [typed(passages=[], answer="Yes, by drone.")]),
-        ("shipping by drone", [typed(passages=[99], answer="Yes, by drone.")]),
-    ],
-)
-async def test_with_no_passage_it_gives_the_contact_and_invents_nothing(
-    ada, model, question, reading
-):
-    model.will(call("answer_policy_question", request=question), *reading, "Of course we do!")
-
-    reply = await ada.says(question)
-
-    assert reply.text.startswith("I do not know")
-    assert reply.text.endswith("ask@shop.example")
+    assert (answered.text, answered.data) == ("Small fits up to 90 cm.", {})
+    assert "Invent none" in model.prompts[1]
+    assert "ask@shop.example" in model.prompts[1]
+    assert unanswered.text.startswith("I do not know")
+    assert "ask@shop.example" in unanswered.text
 
 
 @pytest.mark.parametrize(

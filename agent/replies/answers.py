@@ -1,0 +1,96 @@
+"""Answers to questions: the policies that were read, and the model's own reply."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from agent.replies.details import Details
+from agent.replies.products import Found
+from agent.replies.result import Audience, Result, Source
+from language.say import sentences
+from protocol import Json
+from store.catalog.model import Variant
+from store.catalog.policies import Passage
+from store.conversations.model import Want
+
+
+@dataclass(frozen=True)
+class PoliciesRead(Result):
+    """The passages that bear on a question. The model answers from them."""
+
+    question: str
+    passages: Sequence[Passage]
+    closest: Passage | None = None  # It can be shown without being read first.
+    whom_to_ask: str = ""
+
+    @property
+    def needs_model(self) -> bool:
+        return True
+
+    def for_model(self, to: Audience) -> Json:
+        policies = [{"source": passage.source, "text": passage.text} for passage in self.passages]
+        return {"policies": policies or "None covers this. Invent none."}
+
+    def in_words(self, to: Audience) -> str:
+        if self.closest:
+            return _quoted(self.closest, to)
+        unknown = to.say("I do not know: I found nothing on that in the shop's policies.")
+        return sentences(unknown, self.whom_to_ask)
+
+    def sources(self, to: Audience) -> Iterator[Source]:
+        if self.closest:
+            yield Source(self.closest.source, self.closest.text)
+
+    def wants(self) -> Iterator[Want]:
+        if not self.passages:
+            yield Want("question", self.question)
+
+    def after(self, earlier: list[Result]) -> list[Result]:
+        """A search that found nothing was only looking in the wrong place."""
+        return [*(r for r in earlier if not isinstance(r, Found) or r.page.products), self]
+
+
+@dataclass(frozen=True)
+class Answer(Result):
+    """The model's own words, with the cards and the sources that it chose."""
+
+    ends_turn = True
+    text: str
+    cards: Found | None
+    passages: Sequence[Passage]
+    lacking: Sequence[Want]
+
+    @property
+    def spoken(self) -> str:
+        return self.text
+
+    @property
+    def silences_model(self) -> bool | None:
+        return False if self.cards or self.passages else None
+
+    def for_model(self, to: Audience) -> Json:
+        return {"message": "Not sent, since there is a result to read. Answer again."}
+
+    def in_words(self, to: Audience) -> str:
+        """For when its own words were not fit to send."""
+        return "\n".join(_quoted(passage, to) for passage in self.passages)
+
+    def sources(self, to: Audience) -> Iterator[Source]:
+        return (Source(passage.source, passage.text) for passage in self.passages)
+
+    def on_record(self, to: Audience) -> Iterator[str]:
+        yield from self.cards.on_record(to) if self.cards else ()
+
+    def offered(self) -> Iterator[Variant]:
+        yield from self.cards.offered() if self.cards else ()
+
+    def wants(self) -> Sequence[Want]:
+        return self.lacking
+
+    def after(self, earlier: list[Result]) -> list[Result]:
+        """It takes the place of whatever the model read on the way to it."""
+        others = [r for r in earlier if not isinstance(r, Found | Details | PoliciesRead)]
+        return [*others, self, *filter(None, [self.cards])]
+
+
+def _quoted(passage: Passage, to: Audience) -> str:
+    return to.say("From {source}: “{text}”", source=passage.source, text=passage.text)
