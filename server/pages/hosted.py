@@ -1,6 +1,7 @@
 """The pages that a link opens: a checkout's `continue_url` and an order's `permalink_url`."""
 
 from collections import defaultdict
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -9,11 +10,11 @@ from starlette.routing import Route
 from language.say import ENGLISH
 from server.pages.checkout import Pressed, press, view
 from server.pages.forms import read_form
+from server.pages.order import order_page
 from server.pages.rendering import PRIVATE, Pages, see_other
 from server.services import caller_of
 from store.checkout.errors import NoCheckout
 from store.checkout.model import Access, Status
-from store.errors import NotFound
 from store.payments.provider import OutcomeUnknown
 
 _STRIPE_JS = "https://js.stripe.com https://*.js.stripe.com"
@@ -34,7 +35,7 @@ class HostedPages:
         return [
             Route("/checkout/{token}", self._checkout, methods=["GET", "POST"]),
             Route("/checkout/{token}/status", self._status),
-            Route("/orders/{token}", self._order),
+            Route("/orders/{token}", partial(order_page, self._pages), methods=["GET", "POST"]),
         ]
 
     async def _checkout(self, request: Request) -> Response:
@@ -73,13 +74,6 @@ class HostedPages:
         return JSONResponse(
             {"status": checkout and checkout.status}, 200 if checkout else 404, PRIVATE
         )
-
-    async def _order(self, request: Request) -> Response:
-        try:
-            order = await self._shop.orders.by_token(request.path_params["token"])
-        except NotFound:
-            return self._pages.render("missing.html", NotFound("There is no order at this link."))
-        return self._pages.render("order.html", order=order)
 
 
 def _access(request: Request) -> Access:

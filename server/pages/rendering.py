@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from language import aftersale
 from language.addresses import address_lines
 from language.checkouts import standing
 from language.errors import describe
@@ -14,6 +15,7 @@ from language.orders import headline, progress, refund_sums, status_label
 from language.pages import script_words
 from language.progress import progress as order_news
 from language.receipts import sums
+from language.returns import goods, replacements
 from language.say import ENGLISH
 from server.pages.prose import prose
 from server.services import Services
@@ -93,6 +95,13 @@ class Pages:
             status_label=partial(status_label, say=say),
             progress=partial(progress, say=say),
             refund_sums=partial(refund_sums, say=say),
+            change_label=partial(aftersale.change_label, say=say),
+            confirm_label=partial(aftersale.confirm_label, say=say),
+            wish=partial(aftersale.wish, say=say),
+            consequences=partial(aftersale.consequences, say=say),
+            message_words=partial(aftersale.message_words, say=say),
+            goods=goods,
+            replacements=replacements,
             order_statuses=tuple(OrderStatus),
             nonce=new_token,
         )

@@ -3,7 +3,7 @@
 from starlette.routing import Route
 
 from server.pages.rendering import Pages
-from server.pages.staff import approvals, attention, conversations, orders, overview, stock
+from server.pages.staff import approvals, attention, conversations, inbox, orders, overview, stock
 from server.pages.staff.console import SIGN_OUT, Console, no_such_page
 from server.pages.staff.signing_in import sign_in_routes, sign_out
 
@@ -17,6 +17,8 @@ def staff_routes(pages: Pages) -> list[Route]:
         route("/staff/orders", orders.listing),
         route("/staff/orders.csv", orders.export),
         route("/staff/orders/{reference}", orders.detail, orders.change),
+        route("/staff/inbox", inbox.listing),
+        route("/staff/inbox/{id}", inbox.detail, inbox.answer),
         route("/staff/approvals", approvals.queue, approvals.decide),
         route("/staff/approvals/not-approved", approvals.not_approved),
         route("/staff/approvals/{reference}", approvals.detail),

@@ -8,6 +8,7 @@ from language.staff import action_notice, history_entry, order_warning
 from server.pages.forms import Form, amount, whole_number
 from server.pages.rendering import PRIVATE
 from server.pages.staff.console import Visit
+from server.pages.staff.inbox import work_on_return
 from store.approvals.model import Verdict
 from store.errors import InvalidInput
 from store.orders.corrections import details_of
@@ -69,6 +70,8 @@ async def detail(visit: Visit) -> Response:
 async def change(visit: Visit) -> Response:
     orders, form = visit.shop.orders, visit.form
     order = await orders.by_reference(visit.request.path_params["reference"])
+    if form["do"].startswith("return_"):
+        return await work_on_return(visit, order)
     name, staff, seen = order.reference, visit.actor, form["seen"]
     tracking = form["carrier"], form["number"], form["url"]
     match form["do"]:
