@@ -203,6 +203,10 @@ def _order(error: ShopError, say: Language) -> str | None:
                 " Look at it again.",
                 reference=reference,
             )
+        case orders.Disputed():
+            return say("The payment is disputed, so it cannot be refunded until the bank decides.")
+        case orders.NotForPickup():
+            return say("That order is not one to be picked up.")
         case orders.EmptyParcel():
             return say("A parcel needs at least one item.")
         case orders.PricedForElsewhere():

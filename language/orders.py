@@ -7,7 +7,9 @@ from language.returns import return_note, return_title, swaps
 from language.say import Language
 from store.orders.events import (
     Canceled,
+    Delivered,
     DetailsCorrected,
+    DisputeChanged,
     Fulfilled,
     ItemsSwapped,
     LinesDropped,
@@ -17,6 +19,7 @@ from store.orders.events import (
     PaidAnotherWay,
     PaymentFailed,
     Placed,
+    ReadyForPickup,
     RefundEnded,
     RefundStarted,
     ReplacementSent,
@@ -42,6 +45,8 @@ def status_label(status: OrderStatus, say: Language) -> str:
         OrderStatus.PLACED: say("Placed"),
         OrderStatus.PARTLY_SHIPPED: say("Partly shipped"),
         OrderStatus.SHIPPED: say("Shipped"),
+        OrderStatus.READY_FOR_PICKUP: say("Ready for pickup"),
+        OrderStatus.DELIVERED: say("Delivered"),
         OrderStatus.UNPAID: say("Unpaid"),
         OrderStatus.REFUNDED: say("Refunded"),
         OrderStatus.CANCELED: say("Canceled"),
@@ -54,6 +59,16 @@ def headline(order: Order, say: Language) -> str:
             return say("Thank you for your order")
         case OrderStatus.PLACED:
             return say("Your payment is being collected")
+        case OrderStatus.READY_FOR_PICKUP:
+            return say("Your order is ready for pickup")
+        case OrderStatus.DELIVERED if order.is_pickup:
+            return say("Your order was picked up")
+        case OrderStatus.DELIVERED:
+            return say("Your order was delivered")
+        case OrderStatus.PARTLY_SHIPPED if order.is_pickup:
+            return say("Part of your order was picked up")
+        case OrderStatus.PARTLY_SHIPPED if not order.on_their_way:
+            return say("Part of your order was delivered")
         case OrderStatus.PARTLY_SHIPPED:
             return say("Part of your order is on its way")
         case OrderStatus.SHIPPED:
@@ -93,7 +108,18 @@ def event_title(event: OrderEvent, order: Order, say: Language) -> str:
         case DetailsCorrected():
             return say("Details corrected")
         case Fulfilled():
-            return say("Shipped")
+            return say("Picked up") if order.is_pickup else say("Shipped")
+        case Delivered():
+            return say("Delivered")
+        case ReadyForPickup():
+            return say("Ready for pickup")
+        case DisputeChanged():
+            return {
+                "dispute_opened": say("Payment disputed"),
+                "dispute_won": say("Dispute closed: the payment stands"),
+                "dispute_lost": say("Dispute closed: the bank returned the money"),
+                "dispute_prevented": say("Dispute closed"),
+            }[event.kind]
         case TrackingCorrected():
             return say("Tracking corrected")
         case Noted():
@@ -128,7 +154,8 @@ def progress(order: Order, say: Language) -> list[Step]:
     if order.can_ship and (option := order.quote.shipping):
         how = ", ".join(filter(None, (option.title, option.description)))
         note = goods(order.unfulfilled, order) if parcels else how
-        steps.append(Step(say("Not shipped yet"), note=note))
+        title = say("Not picked up yet") if order.is_pickup else say("Not shipped yet")
+        steps.append(Step(title, note=note))
     return steps
 
 
@@ -139,7 +166,11 @@ def _replacement_tracking(event: OrderEvent) -> Tracking | None:
 def refund_sums(order: Order, say: Language) -> list[tuple[str, int]]:
     """The lines under a receipt's total. Money counts as refunded only once it has gone."""
     pending = sum(r.amount for r in order.refunds if r.state is RefundState.PENDING)
-    rows = (say("Refunded"), pending - order.refunded), (say("Refund under way"), -pending)
+    rows = (
+        (say("Refunded"), pending - order.refunded),
+        (say("Refund under way"), -pending),
+        (say("Returned by the bank"), -order.charged_back),
+    )
     return [(label, amount) for label, amount in rows if amount]
 
 
@@ -160,6 +191,10 @@ def _note(event: OrderEvent, order: Order, say: Language) -> str:
             return goods(event.lines, order)
         case Noted():
             return event.text
+        case Delivered() if order.unfulfilled or len(order.fulfilments) > 1:
+            return goods(next(p.lines for p in order.fulfilments if p.id == event.parcel_id), order)
+        case ReadyForPickup(message=message):
+            return message
         case RefundStarted(by_hand=True):
             return say("The shop pays this back directly.")
         case RefundEnded(kind="refund_failed"):

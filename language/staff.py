@@ -11,10 +11,20 @@ from store.connections.offers import QUOTING
 from store.connections.orders.following import FOLLOW, ORDER_POLL
 from store.connections.orders.opening import SWEEP
 from store.connections.sync import SYNC
+from store.db.mail import MAIL
+from store.following.service import ASK_PROVIDER, LOOK_INTO
 from store.orders import events
 from store.orders.model import Order, OrderStatus, Refund, RefundState
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, OUTSIDE_ORDER, PLATFORM_WEBHOOK
-from store.payments.model import PAYMENT_TO_CHECK, TAKING_PAYMENTS, State
+from store.payments.model import (
+    DISPUTE,
+    HOLD_LAPSED,
+    NEWS_MISSED,
+    OUTSIDE_REFUND,
+    PAYMENT_TO_CHECK,
+    TAKING_PAYMENTS,
+    State,
+)
 from store.staff.attention import Trouble
 from store.staff.history import Audited, Happening
 
@@ -48,7 +58,14 @@ _PAYMENT_TROUBLES = {
 }
 _JOB_TROUBLES = {
     PAYMENT_TO_CHECK: "The provider had a payment that the shop had no record of",
-    EMAIL: "The confirmation email was not delivered",
+    EMAIL: "An email to the buyer was not delivered",
+    MAIL: "An email was not delivered",
+    OUTSIDE_REFUND: "A refund was made at the provider",
+    DISPUTE: "A payment was disputed",
+    HOLD_LAPSED: "The hold on a card ended before a decision",
+    NEWS_MISSED: "Some of the provider's events were missed",
+    ASK_PROVIDER: "The provider's refunds and disputes cannot be followed",
+    LOOK_INTO: "A change at the provider could not be looked into",
     PLATFORM_WEBHOOK: "The shopper's platform has not heard of a change",
     MERCHANT_WEBHOOK: "Your own system has not heard of a change",
     SYNC: "Prices and stock are not coming from your shop",
@@ -94,6 +111,10 @@ def order_warning(order: Order) -> Notice | None:
         return Notice(text, "bad")
     if not (order.is_paid or order.paid_there):
         return Notice("The payment is not captured yet. Do not ship it until it is.", "warn")
+    if order.charged_back and order.can_ship:
+        return Notice("The bank has taken the payment back. Do not ship it.", "bad")
+    if any(dispute.kind == "dispute_opened" for dispute in order.disputes):
+        return Notice("The payment is disputed. Answer at the provider before you ship.", "warn")
     if order.status is OrderStatus.REFUNDED and order.unfulfilled:
         return Notice("This order is refunded in full. Do not ship it.", "bad")
     return None
@@ -103,6 +124,13 @@ def action_notice(order: Order, kind: str) -> Notice | None:
     """After an action: how the order's latest event of this kind stands now."""
     name = f"Order {order.reference}"
     match next((event for event in reversed(order.events) if event.kind == kind), None):
+        case events.Delivered():
+            left = len(order.on_their_way)
+            return Notice(f"{name}: the parcel is delivered. Still on their way: {left}.")
+        case events.ReadyForPickup():
+            return Notice(f"{name} is ready for pickup.")
+        case events.Fulfilled(lines=lines) if order.is_pickup:
+            return Notice(f"{name}: picked up {goods(lines, order)}.")
         case events.Fulfilled() if order.unfulfilled:
             return Notice(f"{name} is partly shipped. Not sent: {goods(order.unfulfilled, order)}.")
         case events.Fulfilled():
@@ -152,6 +180,10 @@ def history_entry(happening: Happening, order: Order) -> tuple[str, str]:
             note = " ".join(f"The {_FIELDS[f]} was {text or 'empty'}." for f, text in was.items())
         case events.Fulfilled(lines=lines, tracking=tracking):
             note = f"{goods(lines, order)}. Tracking: {_tracking(tracking)}."
+        case events.ReadyForPickup(message=message):
+            note = message
+        case events.DisputeChanged(amount=amount, reason=reason):
+            note = f"{ENGLISH.money(amount, order.quote.currency)}, {reason.replace('_', ' ')}."
         case events.TrackingCorrected(tracking=tracking):
             note = f"Now {_tracking(tracking)}."
         case events.Noted(text=text):

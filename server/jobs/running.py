@@ -15,6 +15,7 @@ from server.services import Services
 from store.connections import connected
 from store.db.mail import MAIL
 from store.errors import SetupError
+from store.following.service import ASK_PROVIDER
 from store.housekeeping import HOUSEKEEPING
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
 from store.staff.news import STAFF_NEWS
@@ -43,7 +44,9 @@ def add_job_handlers(services: Services) -> None:
 async def running_jobs(services: Services) -> AsyncIterator[None]:
     shop = services.shop
 
-    await shop.worker.start_recurring(HOUSEKEEPING, STAFF_NEWS, FEED, *connected.RECURRING)
+    await shop.worker.start_recurring(
+        HOUSEKEEPING, STAFF_NEWS, ASK_PROVIDER, FEED, *connected.RECURRING
+    )
     # The server drains requests before it gets to shutdown, and a wait could last ten minutes.
     _on_exit_signal(shop.approvals.watcher.stop)
     stopping = asyncio.Event()

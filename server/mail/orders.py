@@ -34,7 +34,7 @@ def news_of(services: Services, order: Order, event: OrderEvent) -> Letter | Non
         return to_buyer(services, order, subject, *_confirmation(order, shop, say))
     blocks: list[Block] = [progress(order, say)]
     match event:
-        case events.Fulfilled(id=parcel_id):
+        case events.Fulfilled(id=parcel_id) if not order.is_pickup:
             subject = (
                 say("Part of your order {reference} has been shipped", reference=name)
                 if order.unfulfilled or len(order.fulfilments) > 1
@@ -44,6 +44,9 @@ def news_of(services: Services, order: Order, event: OrderEvent) -> Letter | Non
         case events.TrackingCorrected(parcel_id=parcel_id):
             subject = say("Corrected tracking for your order {reference}", reference=name)
             blocks += _parcel(order, parcel_id, say)
+        case events.ReadyForPickup() if order.can_ship and event == order.pickup_notice:
+            subject = say("Your order {reference} is ready for pickup", reference=name)
+            blocks.append(_listed(say("Waiting for you:"), order.unfulfilled, order))
         case events.Canceled():
             subject = say("Your order {reference} was canceled", reference=name)
             blocks.append(say("Nothing was charged.") if order.is_unpaid else "")
@@ -121,5 +124,7 @@ def _listed(title: str, quantities: events.Quantities, order: Order) -> str:
 def _destination(order: Order, say: Language) -> str:
     if not (option := order.quote.shipping):
         return ""
+    if order.is_pickup:
+        return say("Pickup: {option}", option=option.title)
     title = say("Delivery ({option}) to:", option=option.title)
     return "\n".join((title, order.recipient.name, *address_lines(order.delivery.address, say)))

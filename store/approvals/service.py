@@ -76,6 +76,11 @@ class Approvals:
             raise Conflict(f"Order {ticket.reference} is already settled: {status}.")
         return ticket
 
+    async def hold_ended(self, attempt: Attempt, is_captured: bool) -> None:
+        """The provider has let the money go, or someone took it there, so no decision is left."""
+        decision = Decision(Verdict.APPROVED, "provider") if is_captured else _EXPIRY
+        await self._apply(await self.ticket(attempt.reference), decision)
+
     async def run_job(self, job: Job) -> float | None:
         """Expire the ticket when its time is up, and until then poll the external system."""
         ticket = await self.db.read(tickets.find, "attempt_id", job.key)

@@ -74,6 +74,7 @@ class PayThere(ShopError):
 
 class DeliveryMethod(StrEnum):
     SHIPPING = "shipping"
+    PICKUP = "pickup"
     NONE = "none"
 
 

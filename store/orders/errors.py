@@ -68,3 +68,13 @@ class PricedForElsewhere(InvalidInput):
 @dataclass
 class BadTrackingLink(InvalidInput):
     pass
+
+
+@dataclass
+class Disputed(Conflict):
+    """The bank holds the money, so a refund as well could pay the buyer twice."""
+
+
+@dataclass
+class NotForPickup(Conflict):
+    pass

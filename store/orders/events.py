@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from store.inventory.model import Reserved, Restocked
+from store.payments.reports import DisputeState
 
 Quantities = Mapping[str, int]  # By line id.
 Details = Mapping[str, str]  # By part and field, as in "buyer.email" or "address.postal_code".
@@ -85,6 +86,20 @@ class Noted:
 
 
 @dataclass(frozen=True, slots=True)
+class Delivered:
+    at: float
+    parcel_id: str
+    kind: Literal["order_delivered"] = "order_delivered"
+
+
+@dataclass(frozen=True, slots=True)
+class ReadyForPickup:
+    at: float
+    message: str = ""  # For the shopper: where and when.
+    kind: Literal["ready_for_pickup"] = "ready_for_pickup"
+
+
+@dataclass(frozen=True, slots=True)
 class Canceled:
     at: float
     reason: str = ""  # A note among staff.
@@ -110,6 +125,23 @@ class RefundEnded:
     id: str
     amount: int
     kind: Literal["refund_completed", "refund_failed"]
+
+
+@dataclass(frozen=True, slots=True)
+class DisputeChanged:
+    """The cardholder has asked their bank for the money back. Won and lost are for the shop."""
+
+    at: float
+    id: str
+    amount: int
+    reason: str  # The provider's code.
+    due_at: float | None  # For the shop's evidence.
+    is_inquiry: bool  # The bank only asks, and has taken no money.
+    kind: DisputeState
+
+    @property
+    def holds_the_money(self) -> bool:
+        return self.kind == "dispute_opened" and not self.is_inquiry
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,6 +231,9 @@ OrderEvent = Annotated[
     | Fulfilled
     | TrackingCorrected
     | Noted
+    | Delivered
+    | ReadyForPickup
+    | DisputeChanged
     | Canceled
     | LinesDropped
     | ItemsSwapped

@@ -12,6 +12,8 @@ from store.ids import digest, reference
 from store.inventory.model import Reserved
 from store.orders.events import (
     Canceled,
+    Delivered,
+    DisputeChanged,
     Fulfilled,
     ItemsSwapped,
     LinesDropped,
@@ -21,6 +23,7 @@ from store.orders.events import (
     PaidAnotherWay,
     PaymentFailed,
     Quantities,
+    ReadyForPickup,
     RefundEnded,
     RefundStarted,
     TrackingCorrected,
@@ -33,8 +36,10 @@ E = TypeVar("E")
 
 class OrderStatus(StrEnum):
     PLACED = "placed"
+    READY_FOR_PICKUP = "ready_for_pickup"
     PARTLY_SHIPPED = "partly_shipped"
     SHIPPED = "shipped"
+    DELIVERED = "delivered"
     UNPAID = "unpaid"
     REFUNDED = "refunded"
     CANCELED = "canceled"
@@ -109,14 +114,18 @@ class Order:
             return OrderStatus.UNPAID
         if self.refunded and not self.refundable:
             return OrderStatus.REFUNDED
+        if self.pickup_notice and self.unfulfilled:
+            return OrderStatus.READY_FOR_PICKUP
         if not self.fulfilments:
             return OrderStatus.PLACED
-        return OrderStatus.PARTLY_SHIPPED if self.unfulfilled else OrderStatus.SHIPPED
+        if self.unfulfilled:
+            return OrderStatus.PARTLY_SHIPPED
+        return OrderStatus.SHIPPED if self.on_their_way else OrderStatus.DELIVERED
 
     @property
     def fingerprint(self) -> str:
         """Differs once an action on the order could do other than it would have done."""
-        money = len(self.refunds), self.refunded
+        money = len(self.refunds), self.refunded, self.charged_back
         people = self.buyer, self.recipient, self.delivery
         goods = self.kept, self._events(ItemsSwapped), self.fulfilments, self.returns
         return digest(self.id, self.status.value, money, people, goods)
@@ -136,7 +145,11 @@ class Order:
 
     @property
     def can_ship(self) -> bool:
-        return self.status in (OrderStatus.PLACED, OrderStatus.PARTLY_SHIPPED)
+        return self.status in (
+            OrderStatus.PLACED,
+            OrderStatus.READY_FOR_PICKUP,
+            OrderStatus.PARTLY_SHIPPED,
+        )
 
     @property
     def can_redirect(self) -> bool:
@@ -164,6 +177,29 @@ class Order:
     @property
     def notes(self) -> list[Noted]:
         return self._events(Noted)
+
+    @property
+    def is_pickup(self) -> bool:
+        """Its parcels are handed to the buyer, so each is delivered as soon as it is recorded."""
+        return self.delivery.method is DeliveryMethod.PICKUP
+
+    @property
+    def pickup_notice(self) -> ReadyForPickup | None:
+        return next(reversed(self._events(ReadyForPickup)), None)
+
+    @property
+    def on_their_way(self) -> list[Fulfilled]:
+        delivered = {event.parcel_id for event in self._events(Delivered)}
+        return [] if self.is_pickup else [p for p in self.fulfilments if p.id not in delivered]
+
+    @property
+    def disputes(self) -> list[DisputeChanged]:
+        """Each as it stands."""
+        return list({event.id: event for event in self._events(DisputeChanged)}.values())
+
+    @property
+    def charged_back(self) -> int:
+        return sum(dispute.amount for dispute in self.disputes if dispute.kind == "dispute_lost")
 
     @property
     def unfulfilled(self) -> Quantities:
@@ -220,7 +256,7 @@ class Order:
 
     @property
     def refundable(self) -> int:
-        return self.quote.total - self.refunded
+        return max(self.quote.total - self.refunded - self.charged_back, 0)
 
     @property
     def unrefunded(self) -> Quantities:
@@ -246,7 +282,9 @@ def _owed(events: Iterable[OrderEvent]) -> Counter[str]:
     for event in events:
         if isinstance(event, RefundEnded) and event.kind == "refund_failed":
             owed[event.id] = event.amount
-        elif isinstance(event, RefundStarted) and event.replaces_failed:
+        elif (isinstance(event, RefundStarted) and event.replaces_failed) or (
+            isinstance(event, DisputeChanged) and event.kind == "dispute_lost"
+        ):
             left = event.amount
             same_amount = [name for name, amount in owed.items() if amount == left]
             for name in (*same_amount, *owed):

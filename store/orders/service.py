@@ -21,18 +21,21 @@ from store.orders.errors import (
     LineOutOfRange,
     ManagedThere,
     NoOrder,
+    NotForPickup,
     NotPaid,
     OrderChanged,
     OrderClosed,
 )
 from store.orders.events import (
     Canceled,
+    Delivered,
     Details,
     DetailsCorrected,
     Fulfilled,
     OrderEvent,
     PaidAnotherWay,
     Quantities,
+    ReadyForPickup,
     RefundStarted,
     Tracking,
     TrackingCorrected,
@@ -148,6 +151,41 @@ class Orders:
                 return order
             event = TrackingCorrected(self.clock(), parcel_id, tracking)
             return self.outbox.record_by(connection, order, staff, event)
+
+        return await self.db.write(write)
+
+    async def mark_delivered(self, reference: str, staff: str, parcel_id: str) -> Order:
+        """A repeat changes nothing."""
+
+        def write(connection: Connection) -> Order:
+            order = lock_as_seen(connection, reference, None)
+            if not any(parcel.id == parcel_id for parcel in order.fulfilments):
+                raise OrderChanged(order.reference)
+            if not any(parcel.id == parcel_id for parcel in order.on_their_way):
+                return order
+            delivered = Delivered(self.clock(), parcel_id)
+            return self.outbox.record_by(connection, order, staff, delivered)
+
+        return await self.db.write(write)
+
+    async def mark_ready(
+        self, reference: str, staff: str, message: str = "", *, seen: str | None = None
+    ) -> Order:
+        """Tell the buyer to come for it. `ship` records that they have."""
+        message = one_line("note", message)
+
+        def write(connection: Connection) -> Order:
+            order = lock_as_seen(connection, reference, seen)
+            if not order.is_pickup:
+                raise NotForPickup
+            if not order.can_ship:
+                raise OrderClosed(order.reference, order.status)
+            if not order.is_paid:
+                raise NotPaid(has_failed=False)
+            if order.pickup_notice and order.pickup_notice.message == message:
+                return order
+            ready = ReadyForPickup(self.clock(), message)
+            return self.outbox.record_by(connection, order, staff, ready)
 
         return await self.db.write(write)
 

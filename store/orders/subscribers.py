@@ -24,6 +24,7 @@ _BUYERS_NEWS = (
     events.PaymentFailed,
     events.Fulfilled,
     events.TrackingCorrected,
+    events.ReadyForPickup,
     events.Canceled,
     events.RefundEnded,
     events.LinesDropped,
@@ -41,8 +42,8 @@ Subscribers = Mapping[str, Callable[[Order, OrderEvent], bool]]
 def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
     def email(order: Order, event: OrderEvent) -> bool:
         is_news = isinstance(event, _BUYERS_NEWS) or _needs_confirming(order, event)
-        if order.outside_id:
-            return False  # The connected shop sends its own.
+        if order.outside_id and not isinstance(event, events.ReadyForPickup):
+            return False  # The connected shop sends its own, of all that it knows.
         # Anyone can place a test order in any name, so a public shop mails none of them.
         return is_news and (is_local or not order.is_test)
 

@@ -10,6 +10,10 @@ from store.inventory.model import Reserved
 SETTLE = "settle"  # The job that an attempt has until it ends.
 TAKING_PAYMENTS = "taking_payments"  # The job that shows staff a provider that starts none.
 PAYMENT_TO_CHECK = "payment_to_check"  # Never run: it stays on the Attention page until dismissed.
+OUTSIDE_REFUND, DISPUTE = "outside_refund", "dispute"
+HOLD_LAPSED, NEWS_MISSED = "hold_lapsed", "news_missed"
+# None of these is run. The key of one that is about an order begins with the order's id.
+NOTICES = (PAYMENT_TO_CHECK, OUTSIDE_REFUND, DISPUTE, HOLD_LAPSED, NEWS_MISSED)
 
 # How long a request may talk to the provider before a job takes over. Taking over early is safe.
 TAKEOVER_SECONDS = 45

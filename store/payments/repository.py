@@ -40,6 +40,13 @@ def for_request(connection: Connection, request_key: str) -> Attempt | None:
     return parse(document) if document else None
 
 
+def by_provider_id(connection: Connection, provider_id: str) -> Attempt | None:
+    document = connection.scalar(
+        select(attempts.c.document).where(attempts.c.provider_id == provider_id)
+    )
+    return parse(document) if document else None
+
+
 def units_held_by(connection: Connection, client: str) -> int:
     return connection.scalar(_HELD, {"key": client}) or 0
 

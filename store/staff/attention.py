@@ -21,14 +21,14 @@ from store.orders.refunds import REFUND, job_name
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, OUTSIDE_ORDER, PLATFORM_WEBHOOK
 from store.orders.tables import orders
 from store.payments import repository as attempts
-from store.payments.model import PAYMENT_TO_CHECK, SETTLE, TAKING_PAYMENTS, Attempt, State
+from store.payments.model import NOTICES, SETTLE, TAKING_PAYMENTS, Attempt, State
 from store.payments.tables import attempts as attempts_table
 
 LONG_UNKNOWN_SECONDS = 600
 MOST = 50
 
 _MESSAGES = (MAIL, EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK)
-_MONEY = (OUTSIDE_ORDER, TAKING_PAYMENTS, PAYMENT_TO_CHECK, SETTLE, REFUND)
+_MONEY = (OUTSIDE_ORDER, TAKING_PAYMENTS, *NOTICES, SETTLE, REFUND)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ class Trouble:
 
     @property
     def _is_only_news(self) -> bool:
-        return self.is_refused_refund or self.kind == PAYMENT_TO_CHECK
+        return self.is_refused_refund or self.kind in NOTICES
 
 
 def payments(connection: Connection, now: float) -> list[Attempt]:
@@ -134,9 +134,10 @@ def _trouble(connection: Connection, job: Job) -> Trouble:
     if job.kind in (*_MESSAGES, OUTSIDE_ORDER, FOLLOW):
         # The key of an email or webhook begins with its order's id.
         return replace(trouble, about=reference(job.key.partition(".")[0]), is_ordered=True)
-    if job.kind == PAYMENT_TO_CHECK:
-        is_ordered = connection.scalar(select(exists().where(orders.c.id == job.key)))
-        return replace(trouble, about=reference(job.key), is_ordered=bool(is_ordered))
+    if job.kind in NOTICES and job.key.startswith("order_"):
+        order_id = job.key.partition(".")[0]
+        is_ordered = connection.scalar(select(exists().where(orders.c.id == order_id)))
+        return replace(trouble, about=reference(order_id), is_ordered=bool(is_ordered))
     if job.kind in (SETTLE, WATCH):
         attempt = attempts.get(connection, job.key)
         quote = attempt.purchase.quote

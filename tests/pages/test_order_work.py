@@ -209,6 +209,7 @@ async def test_one_retry_gets_a_refund_past_a_stored_error_and_pays_it_once(
         f"{name} A refund has not gone through yet $5.00"
     )
 
+    store.clock.skipped += 3600
     retried = await submits(store, "/staff/attention", "[value=retry]")
     await store.after()
 

@@ -1,6 +1,7 @@
 """An order as a UCP document. It is always the whole order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import quote
 
 from language.orders import event_title, paid_another_way_notice, trial_notice, unpaid_notice
@@ -18,7 +19,16 @@ from protocol.ucp.documents.shapes import (
     UcpMessage,
 )
 from protocol.ucp.terms import Terms
-from store.orders.events import Canceled, Fulfilled, LinesDropped, Quantities, TrackingCorrected
+from store.orders.events import (
+    Canceled,
+    Delivered,
+    DisputeChanged,
+    Fulfilled,
+    LinesDropped,
+    Quantities,
+    ReadyForPickup,
+    TrackingCorrected,
+)
 from store.orders.model import Order, Refund
 from store.orders.returns import ReturnState
 from store.pricing.model import QuotedLine
@@ -40,6 +50,7 @@ def order_document(order: Order, terms: Terms) -> OrderDocument:
         "adjustments": [_refund(refund, terms) for refund in order.refunds],
         "totals": totals(order.quote, terms),
     }
+    document["adjustments"] += [_dispute(dispute, terms) for dispute in order.disputes]
     if order.cancellation:
         document["adjustments"].append(_cancellation(order, order.cancellation, terms))
     document["adjustments"] += _changes(order, terms)
@@ -83,7 +94,7 @@ def _quantities(lines: Quantities, sign: int = 1) -> list[LineQuantity]:
 def _expectations(order: Order) -> list[Json]:
     destination = filled(order.delivery.address) | filled(order.recipient)
     expectations, kept = [], order.kept
-    for method, ships in (("shipping", True), ("digital", False)):
+    for method, ships in (("pickup" if order.is_pickup else "shipping", True), ("digital", False)):
         if lines := {
             i.id: kept[i.id] for i in order.quote.lines if i.ships == ships and i.id in kept
         }:
@@ -97,11 +108,27 @@ def _expectations(order: Order) -> list[Json]:
 def _parcel_events(order: Order, say: Language) -> Iterator[Json]:
     """UCP's log is append-only, so a correction is a further event about the same lines."""
     lines = {parcel.id: _quantities(parcel.lines) for parcel in order.fulfilments}
+    sent = "delivered" if order.is_pickup else "shipped"
     for number, event in enumerate(order.events):
         if isinstance(event, Fulfilled):
-            yield {"id": event.id, "type": "shipped", "line_items": lines[event.id]} | _tracked(
-                event
-            )
+            yield {"id": event.id, "type": sent, "line_items": lines[event.id]} | _tracked(event)
+        elif isinstance(event, Delivered):
+            # With the tracking as it was then, since an event that is in the log must not change.
+            parcels = replace(order, events=order.events[:number]).fulfilments
+            parcel = next(parcel for parcel in parcels if parcel.id == event.parcel_id)
+            yield {
+                "id": f"{parcel.id}_delivered",
+                "type": "delivered",
+                "line_items": lines[parcel.id],
+            } | _tracked(replace(parcel, at=event.at))
+        elif isinstance(event, ReadyForPickup):
+            yield {
+                "id": f"ready_{number}",
+                "type": event.kind,
+                "occurred_at": timestamp(event.at),
+                "line_items": _quantities(replace(order, events=order.events[:number]).unfulfilled),
+                "description": event.message or event_title(event, order, say),
+            }
         elif isinstance(event, TrackingCorrected):
             yield {
                 "id": f"{event.parcel_id}_correction_{number}",
@@ -131,10 +158,26 @@ def _refund(refund: Refund, terms: Terms) -> Adjustment:
     }
     if refund.lines:
         entry["line_items"] = _quantities(refund.lines, signed(-1, terms))
+    return _paying_back(entry, refund.amount, terms)
+
+
+def _dispute(dispute: DisputeChanged, terms: Terms) -> Adjustment:
+    """It is completed when the money has gone back to the buyer."""
+    status = {"dispute_opened": "pending", "dispute_lost": "completed"}.get(dispute.kind, "failed")
+    entry: Adjustment = {
+        "id": dispute.id,
+        "type": "dispute",
+        "occurred_at": timestamp(dispute.at),
+        "status": status,
+    }
+    return _paying_back(entry, dispute.amount, terms)
+
+
+def _paying_back(entry: Adjustment, amount: int, terms: Terms) -> Adjustment:
     if terms.dialect.signs_amounts:
-        entry["totals"] = [{"type": "total", "amount": -refund.amount}]
+        entry["totals"] = [{"type": "total", "amount": -amount}]
     else:
-        entry["amount"] = refund.amount
+        entry["amount"] = amount
     return entry
 
 

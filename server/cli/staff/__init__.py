@@ -18,8 +18,10 @@ class Status(StrEnum):
     """A copy of the store's, whose import would slow `--help`."""
 
     PLACED = "placed"
+    READY_FOR_PICKUP = "ready_for_pickup"
     PARTLY_SHIPPED = "partly_shipped"
     SHIPPED = "shipped"
+    DELIVERED = "delivered"
     UNPAID = "unpaid"
     REFUNDED = "refunded"
     CANCELED = "canceled"

@@ -1,0 +1,1 @@
+"""Following what happens to payments at the provider, without the shop."""
