@@ -59,6 +59,11 @@ def by_id(connection: Connection, checkout_id: str, *, lock: bool = False) -> Re
     return _JSON.validate_json(found.scalar_one())
 
 
+def opened_at(connection: Connection, checkout_id: str) -> float:
+    found = connection.execute(select(checkouts.c.created_at).where(checkouts.c.id == checkout_id))
+    return float(found.scalar_one())
+
+
 def add(connection: Connection, record: Record, now: float) -> None:
     identity = {
         "id": record.id,

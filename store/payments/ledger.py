@@ -29,7 +29,7 @@ from store.payments.model import (
 from store.pricing import repository as discount_uses
 
 _FOUND_CAPTURED = "Its order is now recorded. Check whether it was already sent or refunded."
-_SENT_BEFORE = "A retry at another total was not charged. Look the reference up at the provider."
+_SENT_BEFORE = "A second try at its checkout was not charged. Look {} up at the provider."
 
 
 class OrderBook(Protocol):
@@ -127,11 +127,11 @@ class Ledger:
         jobs.report(connection, PAYMENT_TO_CHECK, attempt.order_id, _FOUND_CAPTURED)
         return self.capture_ended(connection, attempt, State.CAPTURED)
 
-    def sent_before(self, connection: Connection, attempt: Attempt) -> Attempt:
-        """The checkout may have been paid at another total, so it must not be paid again."""
+    def sent_before(self, connection: Connection, attempt: Attempt, paid_as: str) -> Attempt:
+        """The checkout may have been paid under that reference, so it must not be paid again."""
         _, attempt = lock(connection, attempt)
         attempts.save(connection, replace(attempt, cancels_checkout=True))
-        jobs.report(connection, PAYMENT_TO_CHECK, attempt.order_id, _SENT_BEFORE)
+        jobs.report(connection, PAYMENT_TO_CHECK, attempt.order_id, _SENT_BEFORE.format(paid_as))
         return self.closed(connection, attempt, NotCharged(Cause.SENT_BEFORE))
 
     def capture_ended(self, connection: Connection, attempt: Attempt, state: State) -> Attempt:

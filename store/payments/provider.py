@@ -29,6 +29,15 @@ class Outcome:
     challenge_secret: str | None = field(default=None, repr=False)  # For the provider's script.
 
 
+@dataclass(frozen=True, slots=True)
+class Taken:
+    """A payment that the provider has captured."""
+
+    id: str
+    label: str
+    amount: int
+
+
 class OutcomeUnknown(TryLater):
     """The call may or may not have taken effect."""
 
@@ -70,8 +79,11 @@ class Provider(Protocol):
     def credential(self, payment: Payment) -> str:
         """Read the token without calling the provider, or raise PaymentRefused."""
 
-    async def prepare(self, amount: int, currency: str, label: str, key: str) -> str:
+    async def prepare(self, amount: int, currency: str, label: str, checkout: str, key: str) -> str:
         """Register a payment that cannot move money yet, and return its id or raise NotCharged."""
+
+    async def taken_for(self, checkout: str) -> list[Taken]:
+        """Of the payments that were prepared for this checkout. The very latest may be missing."""
 
     async def authorize(
         self, payment_id: str, credential: str, purchase: Purchase, key: str

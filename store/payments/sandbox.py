@@ -2,7 +2,7 @@
 
 from store.checkout.model import Cause, Purchase
 from store.payments.errors import NotATestToken
-from store.payments.provider import Funds, Handler, Outcome, Payment
+from store.payments.provider import Funds, Handler, Outcome, Payment, Taken
 
 HANDLER_ID = "example_payment_provider"
 APPROVED_TOKEN = "success_token"
@@ -29,8 +29,11 @@ class Sandbox:
             return payment.token
         raise NotATestToken((APPROVED_TOKEN, "mock_token_*", DECLINED_TOKEN))
 
-    async def prepare(self, amount: int, currency: str, label: str, key: str) -> str:
+    async def prepare(self, amount: int, currency: str, label: str, checkout: str, key: str) -> str:
         return f"sandbox_{label}"
+
+    async def taken_for(self, checkout: str) -> list[Taken]:
+        return []
 
     async def authorize(
         self, payment_id: str, credential: str, purchase: Purchase, key: str

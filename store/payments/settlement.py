@@ -1,18 +1,20 @@
 """Carrying an attempt to its end, from wherever it was left. No transaction is open meanwhile."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from opentelemetry import metrics
 
+from store.checkout import repository as records
 from store.checkout.model import Cause, NotCharged
 from store.db import jobs
 from store.db.database import Database
 from store.db.jobs import GiveUp, Job
+from store.ids import reference
 from store.payments import repository as attempts
 from store.payments.ledger import Ledger
 from store.payments.model import RECHECK_SECONDS, TAKING_PAYMENTS, UNDECIDED, Attempt, State
-from store.payments.provider import Funds, Outcome, OutcomeUnknown, Provider
+from store.payments.provider import Funds, Outcome, OutcomeUnknown, Provider, Taken
 from store.payments.sandbox import Sandbox
 from store.payments.seller import Seller
 
@@ -27,6 +29,10 @@ class Settlement:
     ledger: Ledger
     provider: Provider
     seller: Seller
+    started_at: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "started_at", self.ledger.clock())
 
     async def charge(self, attempt: Attempt, credential: str) -> Attempt:
         """Authorize a new attempt, then take it as far as it will go."""
@@ -40,10 +46,16 @@ class Settlement:
             return await self._refused(attempt, error)
         if not quote.total:
             return await self._finish(attempt, Outcome(Funds.AUTHORIZED))
+        checkout = reference(attempt.checkout_id)
         try:
-            provider_id = await self.provider.prepare(
-                quote.total, quote.currency, attempt.reference, attempt.key("prepare")
-            )
+            if not (taken := await self._taken_before_a_restore(attempt)):
+                provider_id = await self.provider.prepare(
+                    quote.total, quote.currency, attempt.reference, checkout, attempt.key("prepare")
+                )
+            elif (taken.label, taken.amount) == (attempt.reference, quote.total):
+                provider_id = taken.id  # It cannot be authorized again, and shows as captured.
+            else:
+                return await self.db.write(self.ledger.sent_before, attempt, taken.label)
         except NotCharged as error:
             return await self._refused(attempt, error)
         except OutcomeUnknown as error:
@@ -84,9 +96,15 @@ class Settlement:
             return Sandbox()  # Left over from a trial, so there is no money to account for.
         raise GiveUp(f"It was paid with live {attempt.provider} keys, which are not set up now.")
 
+    async def _taken_before_a_restore(self, attempt: Attempt) -> Taken | None:
+        """A restore needs a restart, so a checkout opened since then has lost no payment."""
+        if await self.db.read(records.opened_at, attempt.checkout_id) > self.started_at:
+            return None
+        return next(iter(await self.provider.taken_for(reference(attempt.checkout_id))), None)
+
     async def _refused(self, attempt: Attempt, error: NotCharged) -> Attempt:
         if error.cause is Cause.SENT_BEFORE:
-            return await self.db.write(self.ledger.sent_before, attempt)
+            return await self.db.write(self.ledger.sent_before, attempt, attempt.reference)
         return await self._close(attempt, error)
 
     async def _finish(self, attempt: Attempt, outcome: Outcome) -> Attempt:

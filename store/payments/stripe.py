@@ -18,6 +18,7 @@ from store.payments.provider import (
     Outcome,
     OutcomeUnknown,
     Payment,
+    Taken,
 )
 from store.settings.model import PaymentSettings
 
@@ -74,7 +75,7 @@ class Stripe:
             raise WrongCredential(payment.handler_id, "Stripe", kind)
         return token
 
-    async def prepare(self, amount: int, currency: str, label: str, key: str) -> str:
+    async def prepare(self, amount: int, currency: str, label: str, checkout: str, key: str) -> str:
         try:
             intent = await self._api.payment_intents.create_async(
                 {
@@ -83,7 +84,7 @@ class Stripe:
                     "capture_method": "manual",
                     "allowed_payment_method_types": ["card"],
                     "description": f"Order {label}",
-                    "metadata": {"order_reference": label},
+                    "metadata": {"order_reference": label, "checkout_reference": checkout},
                 },
                 {"idempotency_key": key},
             )
@@ -94,6 +95,23 @@ class Stripe:
                 raise NotCharged(_CAUSES[error.code]) from None
             raise _unknown(error) from None
         return intent.id
+
+    async def taken_for(self, checkout: str) -> list[Taken]:
+        try:
+            found = await self._api.payment_intents.search_async(
+                {"query": f"metadata['checkout_reference']:'{checkout}'", "limit": 100}
+            )
+        except stripe.InvalidRequestError as error:
+            # Accounts in India have no search, and must still be able to sell.
+            log.warning("%s", _describe(error))
+            return []
+        except stripe.StripeError as error:
+            raise _unknown(error) from None
+        return [
+            Taken(intent.id, intent.metadata["order_reference"], intent.amount)
+            for intent in found.data
+            if intent.status == "succeeded"
+        ]
 
     async def authorize(
         self, payment_id: str, credential: str, purchase: Purchase, key: str

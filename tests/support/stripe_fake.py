@@ -1,6 +1,7 @@
 """A stateful stand-in for Stripe's PaymentIntents and Refunds, for the real SDK to talk to."""
 
 import asyncio
+import re
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -28,7 +29,7 @@ _UNEXPECTED = _error(400, "invalid_request_error", "payment_intent_unexpected_st
 
 @dataclass
 class FakeStripe:
-    """Operations are create, confirm, retrieve, capture, cancel, refund and list.
+    """Operations are create, confirm, retrieve, capture, cancel, refund, list and search.
 
     `faults[operation]` lists what its next requests meet: 409 or 429 (not carried out, not
     saved), 500 (not carried out, saved under the key), "500 after" (carried out, saved),
@@ -43,6 +44,7 @@ class FakeStripe:
     saved: dict = field(default_factory=dict)
     in_flight: set = field(default_factory=set)
     hook: object = None
+    can_search: bool = True
 
     @property
     def charged(self):
@@ -63,6 +65,7 @@ class FakeStripe:
         for method, path, operation in (
             ("POST", "payment_intents", "create"),
             ("GET", "payment_intents", "list"),
+            ("GET", "payment_intents/search", "search"),
             ("GET", "payment_intents/{id}", "retrieve"),
             ("POST", "payment_intents/{id}/confirm", "confirm"),
             ("POST", "payment_intents/{id}/capture", "capture"),
@@ -138,12 +141,19 @@ class FakeStripe:
             "status": "requires_payment_method",
             "client_secret": f"{intent_id}_secret_{uuid4().hex}",
             "last_payment_error": None,
-            "metadata": {"order_reference": form["metadata[order_reference]"]},
+            "metadata": {k[9:-1]: v for k, v in form.items() if k.startswith("metadata[")},
         }
         return 200, self.intents[intent_id]
 
     def _retrieve(self, intent, _):
         return 200, intent
+
+    def _search(self, _, form):
+        asked = re.fullmatch(r"metadata\['(\w+)']:'([^']*)'", form["query"])
+        if not (asked and self.can_search):
+            return _error(400, "invalid_request_error")
+        found = [i for i in self.intents.values() if i["metadata"].get(asked[1]) == asked[2]]
+        return 200, {"object": "search_result", "data": found, "has_more": False}
 
     def _list(self, intent, _):
         found = [r for r in self.refunds if intent and r["payment_intent"] == intent["id"]]
