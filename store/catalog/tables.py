@@ -97,6 +97,7 @@ stock = Table(
     Column("imported", Integer),  # The file's last figure.
     Column("on_hand", Integer),
     Column("ceiling", Integer),  # What on_hand would be, had nothing sold since it was last set.
+    Column("oversold", Integer, nullable=False, server_default="0"),
     Column("held", Integer, nullable=False),
     Column("counted_at", Double, nullable=False),  # When a file or a person last set on_hand.
 )

@@ -24,7 +24,7 @@ _MARK_REPRICED = _SET_VARIANT.values(repriced=True).where(
     (variants.c.price != bindparam("new_price"))
     | variants.c.list_price.is_distinct_from(bindparam("new_list_price"))
 )
-_SET_COUNT = update(stock).where(stock.c.id == bindparam("key"))
+_SET_COUNT = update(stock).where(stock.c.id == bindparam("key")).values(oversold=0)
 
 
 def rebuild(db: Database, currency: str, clock: Callable[[], float]) -> None:

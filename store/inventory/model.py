@@ -22,10 +22,13 @@ class Count:
     on_hand: int | None
     ceiling: int | None
     counted_at: float
+    oversold: int = 0  # How far below zero the file's changes would have taken on_hand.
 
     def set_to(self, on_hand: int | None, now: float) -> "Count":
         """A count that agrees with ours shows that our sales are out of it, and changes nothing."""
-        return self if on_hand == self.on_hand else Count(self.imported, on_hand, on_hand, now)
+        if on_hand == self.on_hand:
+            return replace(self, oversold=0)
+        return Count(self.imported, on_hand, on_hand, now)
 
     def after_import(self, figure: int | None, is_recount: bool, now: float) -> "Count":
         """A file may know nothing of what was sold here, so only its change is applied."""
@@ -33,18 +36,25 @@ class Count:
             return self
         if is_recount:
             return replace(self.set_to(figure, now), imported=figure)
-        if not figure or self.imported is None or self.on_hand is None:
-            # Sold out, or there is no change to work out.
-            return Count(figure, figure, figure, now)
+        if figure is None or self.imported is None or self.on_hand is None:
+            return Count(figure, figure, figure, now)  # There is no change to work out.
         change = figure - self.imported
+        balance = self.on_hand - self.oversold + change
         ceiling = None if self.ceiling is None else max(self.ceiling + change, 0)
-        return Count(figure, max(self.on_hand + change, 0), ceiling, self.counted_at)
+        if not figure:  # Sold out, even if staff had counted more than the file.
+            balance, ceiling = min(balance, 0), 0
+        return Count(figure, max(balance, 0), ceiling, self.counted_at, max(-balance, 0))
 
     def room_for(self, units: int, sold_at: float) -> int:
         """How many of a canceled sale's units go back. A later count may already include them."""
         if self.on_hand is None or self.counted_at > sold_at:
             return 0
-        return units if self.ceiling is None else max(min(units, self.ceiling - self.on_hand), 0)
+        spare = max(units - self.oversold, 0)
+        return spare if self.ceiling is None else max(min(spare, self.ceiling - self.on_hand), 0)
+
+    def still_oversold(self, units: int, sold_at: float) -> int:
+        """A canceled sale first makes up for what was sold both here and elsewhere."""
+        return self.oversold if self.counted_at > sold_at else max(self.oversold - units, 0)
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,14 @@ _SELL = text(
     f"UPDATE stock SET {_UNHOLD}, "
     "on_hand = CASE WHEN on_hand < :count THEN 0 ELSE on_hand - :count END WHERE id = :id"
 )
-_COUNTS = select(stock.c.id, stock.c.imported, stock.c.on_hand, stock.c.ceiling, stock.c.counted_at)
+_COUNTS = select(
+    stock.c.id,
+    stock.c.imported,
+    stock.c.on_hand,
+    stock.c.ceiling,
+    stock.c.counted_at,
+    stock.c.oversold,
+)
 _SAVE = update(stock).where(stock.c.id == bindparam("key"))
 _LEVELS = (
     select(
@@ -91,7 +98,8 @@ def restock(conn: Connection, reserved: Reserved, sold_at: float) -> Restocked:
     for key, count in _counts(conn, _locking(_COUNTS, reserved)).items():
         if count.on_hand is not None:
             back = count.room_for(reserved[key], sold_at)
-            conn.execute(_SAVE, {"key": key, "on_hand": count.on_hand + back})
+            oversold = count.still_oversold(reserved[key], sold_at)
+            conn.execute(_SAVE, {"key": key, "on_hand": count.on_hand + back, "oversold": oversold})
             returned, left_out = returned + back, left_out + reserved[key] - back
     return Restocked(returned, left_out)
 
@@ -150,7 +158,7 @@ def adopt_new_figures(conn: Connection, slot: int, figures: Figures) -> None:
         conn.exec_driver_sql("LOCK TABLE stock IN EXCLUSIVE MODE")
     is_news = variants.c.stock.is_distinct_from(stock.c.imported)
     if figures.is_recount:
-        is_news |= variants.c.stock.is_distinct_from(stock.c.on_hand)
+        is_news |= variants.c.stock.is_distinct_from(stock.c.on_hand - stock.c.oversold)
     for by in (variants.c.id, variants.c.pool):
         figure = select(variants.c.stock).where(variants.c.slot == slot, by == stock.c.id, is_news)
         rows = _COUNTS.add_columns(figure.limit(1).scalar_subquery()).where(figure.exists())

@@ -131,6 +131,26 @@ def test_what_sold_here_is_not_sold_again_when_the_other_shop_sells_one(merchant
     assert [(d.id, d.in_file, d.here) for d in report.stock_examples] == [("mug", 4, 0)]
 
 
+@pytest.mark.parametrize("dip", [4, 0])
+def test_a_figure_that_dips_and_comes_back_forgets_no_sale(merchant, dip):
+    sells(merchant, mug=5, pot=3)
+
+    merchant.imports(shelf(dip, dip))
+    merchant.imports(shelf())
+
+    assert (level(merchant, "mug"), level(merchant, "pot")) == ((0, 0), (2, 0))
+
+
+def test_what_both_shops_sold_is_settled_by_a_cancellation_or_a_recount(merchant):
+    sold_at = sells(merchant, mug=5, pot=5)
+    merchant.imports(shelf(mugs=3, pots=0))
+
+    assert merchant.does(restock, {"mug": 3}, sold_at) == Restocked(1, 2)
+    merchant.imports(shelf(mugs=1, pots=0), recount=True)
+    merchant.imports(shelf(mugs=2, pots=7))
+    assert (level(merchant, "mug"), level(merchant, "pot")) == ((2, 0), (7, 0))
+
+
 def test_the_report_names_differences_and_a_recount_settles_them(merchant, capsys):
     sells(merchant, mug=2)
 

@@ -34,7 +34,7 @@ from store.orders.model import OrderStatus
 from store.orders.tables import orders
 from store.payments import repository as attempts
 from store.payments.model import OPEN
-from store.payments.provider import Funds, Handler, Outcome, OutcomeUnknown, Payment
+from store.payments.provider import Funds, Handler, Outcome, OutcomeUnknown, Payment, Taken
 from store.payments.tables import attempts as attempts_table
 from store.settings.model import StoreSettings
 from tests.support.backups import TRADE, back_up, restore
@@ -54,6 +54,7 @@ class Books:
     supplied: dict = field(default_factory=STOCK.copy)  # The shelf, had nothing sold since a count.
     sold: Counter = field(default_factory=Counter)
     changed: set = field(default_factory=set)
+    counted: set = field(default_factory=set)
 
 
 class FlakyProvider:
@@ -61,7 +62,7 @@ class FlakyProvider:
 
     def __init__(self):
         self.amounts, self.funds, self.refunds, self.faults = {}, {}, {}, []
-        self.authorizations = set()
+        self.authorizations, self.checkouts, self.is_down = set(), {}, False
 
     def credential(self, payment):
         return payment.token
@@ -74,11 +75,18 @@ class FlakyProvider:
             raise OutcomeUnknown
         return Outcome(self.funds[payment_id])
 
-    async def prepare(self, amount, currency, label, key):
+    async def prepare(self, amount, currency, label, checkout, key):
+        if self.is_down:
+            raise OutcomeUnknown
+        self.checkouts[label] = checkout
         if self.amounts.setdefault(label, amount) != amount:
             raise NotCharged(Cause.SENT_BEFORE)
         self.funds.setdefault(label, Funds.UNPAID)
         return label
+
+    async def taken_for(self, checkout):
+        ours = (name for name, its in self.checkouts.items() if its == checkout)
+        return [Taken(n, n, self.amounts[n]) for n in ours if self.funds[n] is Funds.CAPTURED]
 
     async def authorize(self, payment_id, credential, purchase, key):
         moves = {} if key in self.authorizations else {Funds.UNPAID: Funds[credential]}
@@ -218,8 +226,12 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
                     self.counted(name, given)
             elif change:
                 books.changed.add(item)
+                may_be_oversold = not books.shelf[item] or self.was_restored
                 for counts in (books.shelf, books.supplied):
                     counts[item] = figure and max(counts[item] + change, 0)
+                if may_be_oversold:
+                    on_hand = self.read(stock_levels, STOCK)[item].on_hand
+                    books.shelf[item] = min(books.shelf[item], on_hand)
 
         @rule(item=items, found=st.integers(0, 12), is_stale=st.booleans())
         def count_the_shelf(self, item, found, is_stale):
@@ -230,6 +242,7 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
                 self.counted(item, found)
 
         def counted(self, item, found):
+            self.books.counted.add(item)
             if found != self.books.shelf[item]:
                 self.books.shelf[item] = self.books.supplied[item] = found
                 self.books.changed.add(item)
@@ -241,9 +254,12 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
         @precondition(lambda self: self.backup)
         @rule(who=shoppers)
         def restore_and_retry(self, who):
+            nonlocal shop
             self.books, self.finished, self.was_restored = deepcopy(self.backup[1]), {}, True
             self.imports()
             restore(shop.db, self.backup[0])
+            loop.run(shop.aclose())
+            shop = open_shop(config, clock=clock, provider=provider)
             self.pay(who, None, "AUTHORIZED", [])
 
         @rule(who=shoppers, item=items, figure=st.integers(0, 12))
@@ -254,19 +270,31 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
             self.stock_is_conserved()
             self.give_money_back(cancels=True, amount=0)
 
+        @rule(who=shoppers, item=items)
+        def sell_while_the_figure_dips(self, who, item):
+            self.pay(who, item, "AUTHORIZED", [])
+            for figure in (0, self.books.file[item]):
+                self.stock_is_conserved()
+                self.import_a_figure(item, figure, recount=False)
+
         @rule(who=shoppers, item=items, found=st.integers(0, 2))
         def count_while_the_bank_waits(self, who, item, found):
             self.pay(who, item, "CHALLENGED", [])
+            self.totals_add_up_and_finished_checkouts_never_change()
             self.stock_is_conserved()
             self.count_the_shelf(item, found, is_stale=False)
             for name, funds in provider.funds.items():
                 provider.funds[name] = Funds.AUTHORIZED if funds is Funds.CHALLENGED else funds
             self.wait(20)
 
-        @rule(who=shoppers, item=items)
-        def pay_after_a_backup_and_again_after_its_restore(self, who, item):
+        @rule(who=shoppers, item=items, is_down_at_first=st.booleans())
+        def pay_after_a_backup_and_again_after_its_restore(self, who, item, is_down_at_first):
             self.fill(who, item, 1, [])
             self.take_a_backup()
+            if is_down_at_first:
+                provider.is_down = True
+                self.pay(who, None, "AUTHORIZED", [])
+                provider.is_down = False
             self.pay(who, None, "AUTHORIZED", [])
             self.no_checkout_is_charged_twice()
             self.restore_and_retry(who)
@@ -310,6 +338,8 @@ def test_money_and_stock_are_conserved_whatever_happens(database_url):
                 is_exact = just_sold >= 0 or not (item in books.changed or self.was_restored)
                 assert (most if is_exact else books.shelf[item]) <= level.on_hand <= most
                 assert level.on_hand <= books.supplied[item]
+                if not (item in books.counted or self.was_restored):
+                    assert level.on_hand == max(books.file[item] - sold[item], 0)
                 assert level.held == held[item]
                 books.shelf[item] = level.on_hand
             books.sold = sold

@@ -71,6 +71,7 @@ def upgrade() -> None:
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"])
     op.add_column("stock", Column("ceiling", Integer))
+    op.add_column("stock", Column("oversold", Integer, nullable=False, server_default="0"))
     op.execute("UPDATE stock SET on_hand = 0 WHERE on_hand < 0")
     # Above the file's figure there was a count by staff, and its size was not kept.
     op.execute("UPDATE stock SET ceiling = imported WHERE on_hand <= imported")
