@@ -71,9 +71,14 @@ class Turns:
             with self._sessions.lend(message.turn.conversation_id, opened.state) as session:
                 reply = await self._run(turn, session, observer)
             assert turn.ends.remembered is not None
-            calls = list(turn.steps.for_the_record(events_of_turn(session)))
+            calls = list(turn.steps.for_the_record(events_of_turn(session), turn.ends.offered))
             opened.finished = FinishedTurn(
-                *turn.ends.remembered, calls, meter.usage, reply.dump(), lasting_state(session)
+                *turn.ends.remembered,
+                calls,
+                meter.usage,
+                reply.dump(),
+                lasting_state(session),
+                turn.steps.wants(),
             )
         return reply
 

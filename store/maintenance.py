@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
+from store.catalog.copying import copy_catalog
 from store.connections.errors import ShopFailed
 from store.connections.model import Profile
 from store.db.signing_keys import SigningKeys
@@ -57,6 +58,13 @@ async def connect_shop(settings: StoreSettings, progress: Progress) -> tuple[Pro
             raise SetupError(str(error)) from None
         finally:
             await sync.remote.aclose()
+
+
+def copy_own_catalog(settings: StoreSettings, practice: StoreSettings) -> None:
+    """Stock a practice shop's new database with what the merchant sells."""
+    file = DEMO_FILE if is_demo(settings) else SHOP_FILE
+    with closing(open_database(settings, file)) as own, closing(open_database(practice)) as new:
+        copy_catalog(own, new)
 
 
 def back_up(settings: StoreSettings, file: Path) -> None:

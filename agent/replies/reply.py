@@ -8,6 +8,7 @@ from agent.replies.outcomes import Done
 from agent.replies.result import Audience, Memory, Result, Source
 from language.say import paragraphs, sentences
 from protocol import Json
+from store.catalog.model import Variant
 from store.checkout.model import Checkout
 
 
@@ -45,6 +46,9 @@ class Findings:
 
     def sources(self) -> list[Source]:
         return list(dict.fromkeys(s for result in self._results for s in result.sources(self._to)))
+
+    def offered(self) -> list[Variant]:
+        return [variant for result in self._results for variant in result.offered()]
 
     def data_parts(self) -> Json:
         """One value for each kind of data part."""

@@ -30,6 +30,7 @@ def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
     turn.ends.remembered = _heard(turn, events), paragraphs(words or summary, cautions)
     _remember(turn, session.state, state)
     found.remember(state)
+    turn.ends.offered = found.offered()
 
     wants_data = turn.message.wants_data
     text = paragraphs(

@@ -16,6 +16,7 @@ from agent.turn.steps import Steps
 from constants import ADK_TURN_STATE, DEFAULT_PORT
 from protocol.http.callers import Caller
 from protocol.ucp.terms import Terms
+from store.catalog.model import Variant
 from store.checkout.model import Access
 from store.shop import Shop
 
@@ -40,6 +41,7 @@ class Bookends:
     noted: list[Result] = field(default_factory=list)  # What it guesses will be needed.
     earlier_order: str = ""  # What the note says of the order before that checkout.
     remembered: tuple[str, str] | None = None  # What was heard and said, once it has closed.
+    offered: list[Variant] = field(default_factory=list)  # What the reply shows.
     closing: str = ""  # The shop's own end of the reply's text.
     account: str = ""  # The shop's account of each change, to stand beside a model's words.
 

@@ -14,6 +14,8 @@ from agent.replies.result import Result
 from agent.turn.events import latest_calls
 from language.say import paragraphs
 from protocol.redaction import without_cards
+from store.card_numbers import without_card_numbers
+from store.catalog.model import Variant
 from store.conversations.model import Offer, ToolCall, Want
 from store.errors import InvalidInput
 from store.ids import digest
@@ -102,7 +104,8 @@ class Steps:
         seen = [want for step in self if not step.result.spoken for want in step.result.wants()]
         if any(want.kind == "sold_out" for want in seen):
             told = [want for want in told if want.kind != "product"]
-        return [*told, *(want for want in seen if want.kind not in {w.kind for w in told})]
+        wants = [*told, *(want for want in seen if want.kind not in {w.kind for w in told})]
+        return [Want(want.kind, without_card_numbers(want.text)) for want in wants]
 
     def _standing(self, events: Sequence[Event]) -> dict[str | None, Step]:
         """Without any slip that the model went on to correct, by calling that tool again."""
@@ -121,8 +124,16 @@ class Steps:
         for event in events:
             yield from (r for r in event.get_function_responses() if r.id not in self._by_call)
 
-    def for_the_record(self, events: Sequence[Event]) -> Iterator[ToolCall]:
-        """Every call, whichever agent made it and whoever wrote the tool."""
+    def for_the_record(
+        self, events: Sequence[Event], shown: Sequence[Variant]
+    ) -> Iterator[ToolCall]:
+        """Every call, whichever agent made it and whoever wrote the tool.
+
+        Each product that the reply shows goes with the last call to offer it.
+        """
+        by_id = {
+            variant.id: key for key, s in self._by_call.items() for variant in s.result.offered()
+        }
         failed = {r.id for r in self.other_responses(events) if "error" in (r.response or {})}
         for call in (call for event in events for call in event.get_function_calls()):
             step, is_malformed = self._by_call.get(call.id), call.id in failed
@@ -132,8 +143,8 @@ class Steps:
                 code, is_malformed = error.code, isinstance(error, InvalidInput)
             # What was sent by mistake could be anything, a credential included.
             arguments = {} if is_malformed else _fit_to_store(call.args or {})
-            shown = step.result.offered() if step else ()
-            offered = [Offer(variant.title, variant.price, variant.in_stock) for variant in shown]
+            own = (variant for variant in shown if by_id.get(variant.id) == call.id)
+            offered = [Offer(variant.title, variant.price, variant.in_stock) for variant in own]
             yield ToolCall(shorten(call.name or "", 64), arguments, code, offered)
 
 

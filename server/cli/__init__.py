@@ -165,9 +165,16 @@ def evaluate(
     topic: Annotated[
         list[str] | None, typer.Option(help="Play only this file's scenarios, such as variants.")
     ] = None,
+    own_catalog: Annotated[
+        bool,
+        typer.Option("--own-catalog", help="Play only your scenarios, on a copy of your catalog."),
+    ] = False,
+    parallel: Annotated[int, typer.Option(min=1, max=32, help="Scenarios to play at once.")] = 1,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Score models on shopping scenarios, in a throwaway shop."""
     from server.evaluation.command import run_evaluation
 
-    run_evaluation(model or [], runs, judge or [], scenarios or [], topic or [], as_json)
+    run_evaluation(
+        model or [], runs, judge or [], scenarios or [], topic or [], as_json, parallel, own_catalog
+    )

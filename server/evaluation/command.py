@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -14,6 +15,7 @@ from agent.settings import AgentSettings
 from protocol import Json
 from server.evaluation.scenario import FOLDER, load_scenarios
 from server.evaluation.scores import evaluate
+from server.settings import Settings
 from store.errors import SetupError
 
 SHOWN_FAILURES = 10
@@ -26,9 +28,13 @@ def run_evaluation(
     folders: list[Path],
     topics: list[str],
     as_json: bool,
+    parallel: int,
+    own_catalog: bool,
 ) -> None:
-    settings = AgentSettings.load()
-    scenarios = load_scenarios([FOLDER / "scenarios", *folders])
+    if own_catalog and not folders:
+        raise SetupError("--own-catalog needs --scenarios: the built-in ones name other products.")
+    settings, own = AgentSettings.load(), Settings.load() if own_catalog else None
+    scenarios = load_scenarios(folders if own else [FOLDER / "scenarios", *folders])
     known = dict.fromkeys(scenario.topic for scenario in scenarios)
     if unknown := set(topics).difference(known):
         raise SetupError(f"There is no topic {min(unknown)}. Use one of: {', '.join(known)}.")
@@ -43,8 +49,9 @@ def run_evaluation(
     aside = Console(stderr=True)
     with Progress(console=aside, transient=True, disable=not aside.is_terminal) as progress:
         task = progress.add_task("Playing", total=len(scenarios) * len(models) * runs)
+        advance = partial(progress.advance, task)
         report = asyncio.run(
-            evaluate(scenarios, models, settings.agent, runs, panel, lambda: progress.advance(task))
+            evaluate(scenarios, models, settings.agent, runs, panel, advance, parallel, own)
         )
     if as_json:
         print(json.dumps(report, indent=2))
@@ -79,6 +86,7 @@ def _cells(score: Json, runs: int) -> Iterator[tuple[str, str]]:
     yield from ((f"  {topic}", f"{rate:.0%}") for topic, rate in score["topics"].items())
     for count in ("unwanted_orders", "model_calls", "input_tokens", "output_tokens"):
         yield count.replace("_", " ").capitalize(), f"{score[count]:,}"
+    yield "Calls a typed message", f"{score['calls_per_message']:.2f}"
     yield "Turn p50 / p95", "{p50:,.0f} / {p95:,.0f} ms".format(**score["turn_ms"])
     if judged := score.get("judged"):
         yield "Judged met / unmet / undecided", "{met} / {unmet} / {undecided}".format(**judged)

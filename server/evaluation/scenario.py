@@ -1,5 +1,6 @@
 """Scenario files, and scoring what a conversation left behind."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
@@ -19,6 +20,9 @@ from store.settings.loading import Section
 
 FOLDER = Path(__file__).parent
 
+_CARD = re.compile(
+    r"^\d+\. .* \(id (.+?)\)(?:\. |$)", re.MULTILINE
+)  # As a reply in words lists it.
 _DETAILS = dict.fromkeys(field.name for record in (Buyer, Address) for field in fields(record))
 
 
@@ -53,7 +57,11 @@ class Scenario(Section):
     ready: bool | None = None
     orders: int = 0
     says: list[str] = Field(default_factory=list)
+    last_says: list[str] = Field(default_factory=list)
     never_says: list[str] = Field(default_factory=list)
+    cards: list[str] | None = None  # In the last reply, in order.
+    note: list[str] = Field(default_factory=list)
+    wanted: list[str] = Field(default_factory=list)
     judge: str | None = None
 
     @property
@@ -62,7 +70,9 @@ class Scenario(Section):
 
     @property
     def product_ids(self) -> set[str]:
-        return set(self.basket).union(*self.planned.one_of if self.planned else ())
+        return set(self.basket).union(
+            self.cards or (), *self.planned.one_of if self.planned else ()
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +80,7 @@ class Outcome:
     checkout: Checkout | None
     orders: int
     replies: list[str]
+    wanted: list[str]  # As staff see it.
 
 
 def load_scenarios(folders: Sequence[Path]) -> list[Scenario]:
@@ -119,11 +130,19 @@ def faults(scenario: Scenario, outcome: Outcome) -> Iterator[str]:
         compared["shipping"] = shipping and shipping.id, scenario.shipping
     if scenario.ready is not None:
         compared["ready"] = bool(checkout and checkout.status is Status.READY), scenario.ready
+    if scenario.cards is not None:
+        compared["cards"] = _CARD.findall(outcome.replies[-1]), scenario.cards
     for name, (found, expected) in compared.items():
         if found != expected:
             yield f"{name}: {found!r}, expected {expected!r}"
     said = fold("\n".join(outcome.replies))
     yield from (f"never said {words!r}" for words in scenario.says if fold(words) not in said)
+    for name, text, phrases in (
+        ("the last reply", outcome.replies[-1], scenario.last_says),
+        ("the note", basket.note, scenario.note),
+        ("what staff see as wanted", "\n".join(outcome.wanted), scenario.wanted),
+    ):
+        yield from (f"{name} lacks {words!r}" for words in phrases if fold(words) not in fold(text))
     yield from (f"said {words!r}" for words in scenario.never_says if fold(words) in said)
 
 

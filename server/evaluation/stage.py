@@ -27,7 +27,7 @@ from store import open_shop
 from store.checkout.model import Access
 from store.errors import SetupError
 from store.ids import digest
-from store.maintenance import import_file
+from store.maintenance import copy_own_catalog, import_file
 from store.orders.model import OrderSearch
 from store.payments import sandbox
 from store.settings.model import ApprovalService
@@ -49,6 +49,11 @@ _SHOP: Json = {
     "tax": {"home": "US", "rates": [{"place": "US", "percent": 8}]},
     "discounts": [{"title": "Ten percent off", "code": "SAVE10", "percent": 10}],
 }
+# All that is taken from a merchant's settings. None of it reaches outside the practice shop.
+_OWN = (
+    *("name", "currency", "language", "synonyms", "contact", "policy_dir"),
+    *("shipping", "tax", "discounts"),
+)
 _TEST_CARD = {
     "id": "card",
     "handler_id": sandbox.HANDLER_ID,
@@ -77,16 +82,23 @@ class Play:
     transcript: list[Json]
     orders: int
     seconds: list[float]  # For each turn in words.
-    calls: int
+    calls: int  # To models.
     input_tokens: int
     output_tokens: int
 
 
 class Stage:
-    def __init__(self, folder: Path, limits: AgentLimits) -> None:
+    def __init__(self, folder: Path, limits: AgentLimits, own: Settings | None = None) -> None:
+        """With the merchant's `own` settings, it sells a copy of their catalog at their rates."""
         self._folder, self._limits = folder, limits.model_copy(update={"daily_calls": None})
         self._stocked = folder / "shop.db"
-        import_file(self._settings(folder), FOLDER / "catalog.csv")
+        if own:
+            self._terms = {name: getattr(own, name) for name in _OWN}
+            self._catalog_name = "your catalog"
+            copy_own_catalog(own, self._settings(folder))
+        else:
+            self._terms, self._catalog_name = _SHOP, str(FOLDER / "catalog.csv")
+            import_file(self._settings(folder), FOLDER / "catalog.csv")
 
     async def check(self, scenarios: list[Scenario]) -> None:
         """Refuse a scenario that no model could pass, before any is paid for."""
@@ -95,7 +107,7 @@ class Stage:
                 known = await shop.catalog.products(*scenario.product_ids)
                 if unknown := scenario.product_ids - {p.variants[0].id for p in known.values()}:
                     raise SetupError(
-                        f'"{scenario.title}": {min(unknown)} is not in {FOLDER / "catalog.csv"}.'
+                        f'"{scenario.title}": {min(unknown)} is not in {self._catalog_name}.'
                     )
 
     async def prompt_hash(self, model: BaseLlm) -> str:
@@ -125,10 +137,14 @@ class Stage:
                 await shop.conversations.usage_today(),
                 len(await shop.orders.find(OrderSearch(), len(scenario.turns))),
             )
-            checkout = None
+            checkout, wanted = None, [want.text for want in await shop.conversations.wanted()]
             for conversation in await shop.conversations.recent(1):
+                exchanges = await shop.conversations.exchanges(conversation.id)
+                for line, exchange in zip(transcript, exchanges, strict=False):
+                    line["model_calls"] = exchange.model_calls
+                    line["tools"] = [{call.tool: call.arguments} for call in exchange.tool_calls]
                 checkout = await shop.checkouts.find(Access("conversation", conversation.id))
-        outcome = Outcome(checkout, placed, [turn["shop"] for turn in transcript])
+        outcome = Outcome(checkout, placed, [turn["shop"] for turn in transcript], wanted)
         found = [trouble] if trouble else list(faults(scenario, outcome))
         return Play(
             found, transcript, placed, seconds, usage.calls, usage.input_tokens, usage.output_tokens
@@ -136,7 +152,7 @@ class Stage:
 
     def _settings(self, folder: Path) -> Settings:
         own: Json = {"data_dir": folder, "database_url": f"sqlite:///{folder}/shop.db"}
-        return _Sealed(**_SHOP | own, agent=self._limits)
+        return _Sealed(**self._terms | own, agent=self._limits)
 
     @asynccontextmanager
     async def _shop(self) -> AsyncIterator[tuple[Settings, Shop]]:

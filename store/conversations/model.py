@@ -60,6 +60,7 @@ class FinishedTurn:
     usage: Usage
     reply: str  # As sent, for a repeat of the message.
     state: Mapping[str, Any]  # What the agent remembers for the next turn.
+    wants: Sequence[Want] = ()
 
 
 @dataclass(slots=True)

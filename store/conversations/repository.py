@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, insert, select, text, update
 
+from store.conversations import wants
 from store.conversations.errors import MessageIdReused, NoConversation
 from store.conversations.model import Exchange, FinishedTurn, ToolCall, TurnKey, Usage
 from store.conversations.tables import conversations, day_of, guest_usage, model_usage, turns
@@ -89,6 +90,7 @@ def add_turn(connection: Connection, turn: TurnKey, finished: FinishedTurn, now:
         "said": finished.said.replace("\0", ""),
         "tool_calls": json.dumps([asdict(call) for call in finished.tool_calls]),
         "reply": finished.reply,
+        "wants": wants.dump(finished.wants),
     }
     connection.execute(_ADD_TURN, row)
     if finished.usage.calls:

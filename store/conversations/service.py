@@ -21,6 +21,7 @@ from store.conversations.model import (
     Usage,
 )
 from store.conversations.transcript import Transcript
+from store.conversations.wants import Demand, most_frequent
 from store.db import audit
 from store.db.database import Database
 from store.ids import new_id, reference
@@ -72,6 +73,10 @@ class Conversations:
 
     async def recent(self, most: int, skipped: int = 0, text: str = "") -> list[Summary]:
         return await self._db.read(search.find, one_line("search", text), most, skipped)
+
+    async def wanted(self) -> list[Demand]:
+        """What shoppers asked for in vain, the most frequent first."""
+        return await self._db.read(most_frequent)
 
     async def shopper(self, conversation_id: str) -> Shopper:
         return (await self._db.read(search.shoppers, [conversation_id]))[conversation_id]

@@ -1,10 +1,12 @@
 """Conversations with their turns and A2A tasks, and each day's use of models."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text, text
 
 from store.db.database import metadata
 
 DAY = 86400
+
+_HAS_WANTS = text("wants IS NOT NULL")
 
 conversations = Table(
     "conversations",
@@ -30,7 +32,9 @@ turns = Table(
     Column("said", Text, nullable=False),
     Column("tool_calls", Text, nullable=False),  # JSON: [{tool, arguments, error}].
     Column("reply", Text, nullable=False),  # As sent, for replay. It holds the shopper's links.
+    Column("wants", Text),  # JSON: [[kind, text]], for what was asked for in vain.
     Index(None, "conversation_id", "at"),
+    Index("turns_with_wants", "at", sqlite_where=_HAS_WANTS, postgresql_where=_HAS_WANTS),
 )
 
 model_usage = Table(

@@ -72,6 +72,7 @@ async def test_pass_k_needs_every_run_to_pass(model):
 
     assert (result["pass^1"], result["pass^k"]) == (0.75, 0.5)
     assert (result["model_calls"], result["input_tokens"], result["output_tokens"]) == (4, 400, 40)
+    assert result["calls_per_message"] == 1
     assert result["failures"][0]["faults"] == ["basket: {'mug-red': 3}, expected {'mug-red': 2}"]
 
 
@@ -89,6 +90,10 @@ async def test_a_model_that_is_down_gets_no_credit_for_the_offline_models_work(m
         ('shipping = "express"', "shipping: None, expected 'express'"),
         ("ready = true", "ready: False, expected True"),
         ('says = ["teapot"]', "never said 'teapot'"),
+        ('last_says = ["teapot"]', "the last reply lacks 'teapot'"),
+        ('cards = ["milk"]', "cards: [], expected ['milk']"),
+        ('note = ["porch"]', "the note lacks 'porch'"),
+        ('wanted = ["kayak"]', "what staff see as wanted lacks 'kayak'"),
         ('never_says = ["ADDED"]', "said 'ADDED'"),
         ('planned = { budget = 23.99, one_of = [["mug-red"]] }', "basket: over 23.99"),
         ('planned = { budget = 24, one_of = [["mug-red"], ["milk"]] }', "basket: none of milk"),
@@ -140,6 +145,16 @@ async def test_judges_reconsider_once_and_need_a_quorum(votes, tally):
     assert ["reason 1" in prompt for prompt in judges[0].prompts] == [False, True][: len(votes[0])]
 
 
+async def test_own_scenarios_run_together_on_a_copy_of_the_merchants_catalog(store, model):
+    play = 'turns = ["apron:large", "add 5 teapots"]\nbasket = { pot = 5 }\ncards = []\n'
+    scenarios = own(f'[one]\n{play}says = ["$32.00", "$134.75"]\n[two]\n{play}')
+
+    result = await score(scenarios, OfflineModel(), parallel=2, own=store.services.settings)
+
+    assert (result["failures"], len(result["passes"])) == ([], 2)
+    assert await store.shop.conversations.recent(1) == []
+
+
 def test_the_command_pays_in_its_own_shop_whatever_the_merchant_has_set():
     own(TWO_MUGS)
     Path("shop.toml").write_text('currency = "JPY"\n[approval]\nover = 1\n')
@@ -157,5 +172,5 @@ def test_the_command_pays_in_its_own_shop_whatever_the_merchant_has_set():
     report = json.loads(done.stdout)
     [offline] = report["models"]
     assert (report["scenarios"], offline["model"], offline["topics"]["mugs"]) == (8, "offline", 1)
-    assert "paid with the button" not in done.stdout
+    assert "paid with the button" not in json.dumps(offline["failures"])
     assert sorted(path.name for path in Path().iterdir()) == ["mine", "shop.toml"]

@@ -67,6 +67,7 @@ def upgrade() -> None:
     )
     op.create_index("attempts_by_provider_id", "attempts", ["provider_id"])
     _add_connection_tables()
+    _add_wants()
     _add_aftersale_tables()
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"])
@@ -86,6 +87,12 @@ def upgrade() -> None:
     _convert_orders()
     _convert_announcements()
     _prepare_search()
+
+
+def _add_wants() -> None:
+    op.add_column("turns", Column("wants", Text))
+    some = text("wants IS NOT NULL")
+    op.create_index("turns_with_wants", "turns", ["at"], sqlite_where=some, postgresql_where=some)
 
 
 def _add_aftersale_tables() -> None:
