@@ -46,6 +46,8 @@ class Product:
     brand: str | None = None
     category: str | None = None
     url: str | None = None
+    pictures: tuple[str, ...] = ()  # Besides those of its variants, which it may repeat.
+    attributes: tuple[tuple[str, str], ...] = ()  # Facts that are no choice, such as material.
     variant_named: bool = False  # The query singled out the first variant.
 
 

@@ -51,6 +51,8 @@ _PRODUCTS = _VARIANTS.add_columns(
     products.c.brand,
     products.c.category,
     products.c.url,
+    products.c.pictures,
+    products.c.attributes,
     products.c.number,
 ).order_by(variants.c.product_number, variants.c.position)
 
@@ -138,9 +140,23 @@ def _products(rows: Iterable[Any]) -> dict[int, Product]:
     for number, group in groupby(rows, key=lambda row: row[-1]):
         own = list(group)
         members = tuple(_variant(*row[:_VARIANT_COLUMNS]) for row in own)
-        title, *details = own[0][_VARIANT_COLUMNS:-1]
-        found[number] = Product(members[0].product_id, title, members, *details)
+        title, description, brand, category, url, pictures, facts = own[0][_VARIANT_COLUMNS:-1]
+        found[number] = Product(
+            id=members[0].product_id,
+            title=title,
+            variants=members,
+            description=description,
+            brand=brand,
+            category=category,
+            url=url,
+            pictures=tuple(pictures.splitlines()),
+            attributes=_pairs(facts),
+        )
     return found
+
+
+def _pairs(lines: str) -> tuple[tuple[str, str], ...]:
+    return tuple(line.partition("\t")[::2] for line in lines.splitlines())
 
 
 def _variant(*row: Any) -> Variant:
@@ -152,7 +168,7 @@ def _variant(*row: Any) -> Variant:
         title=title,
         price=price,
         available=None if left is None else max(left, 0),
-        options=tuple(tuple(line.split("\t")) for line in options.splitlines()),
+        options=_pairs(options),
         list_price=list_price if list_price > price else None,
         image=image,
         sku=sku,

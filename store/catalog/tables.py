@@ -51,6 +51,8 @@ products = Table(
     Column("tags", Text, nullable=False),  # One a line.
     Column("description", Text, nullable=False),
     Column("categories", Text, nullable=False, server_default=""),  # All of them, one a line.
+    Column("pictures", Text, nullable=False, server_default=""),  # One a line.
+    Column("attributes", Text, nullable=False, server_default=""),  # One a line: name, tab, value.
     Index(None, "slot", "id", unique=True),
 )
 

@@ -21,6 +21,8 @@ MAX_ID = 200
 MAX_TITLE = 500
 MAX_LABEL = 255
 MAX_TAGS = 250
+MAX_PICTURES = 24
+MAX_ATTRIBUTES = 30
 FOREVER = 2**53
 
 
@@ -56,11 +58,13 @@ class Assembled:
     tags: list[str]
     url: str | None
     variants: list[tuple[VariantRow, Staged]]
+    pictures: Sequence[str] = ()
+    attributes: Sequence[tuple[str, str]] = ()
 
     def digests(self) -> list[int]:
         """One for each variant, which changes with anything about it or its product."""
         shared = (self.id, self.title, self.description, self.brand, self.categories, self.tags)
-        seed = crc32(repr((shared, self.url)).encode())
+        seed = crc32(repr((shared, self.url, *self.pictures, *self.attributes)).encode())
         return [crc32(repr(tuple(row)).encode(), seed) for row, _ in self.variants]
 
 
@@ -73,6 +77,8 @@ class Assembler:
         self._report = report
 
     def product(self, product_id: str, rows: Iterator[Staged]) -> Assembled | None:
+        pictures: dict[str, None] = {}
+        rows = _gathering(pictures, rows)
         group = list(islice(rows, MAX_VARIANTS + 2))
         if (
             sum(staged.entry.sells for staged in group) > MAX_VARIANTS
@@ -120,6 +126,9 @@ class Assembler:
             _labels(list(dict.fromkeys(tag for entry in (lead, *entries) for tag in entry.tags))),
             values.link(lead.url),
             list(built.values()),
+            # A lone picture is already on the variants.
+            list(pictures) if len(pictures) > 1 else (),
+            [(_label(name), _label(value)) for name, value in lead.attributes[:MAX_ATTRIBUTES]],
         )
 
     def _variant(self, staged: Staged, head: Entry) -> VariantRow:
@@ -200,6 +209,16 @@ class Assembler:
     def _note(self, note: str) -> None:
         if note and note not in self._report.notes:
             self._report.notes.append(note)
+
+
+def _gathering(pictures: dict[str, None], rows: Iterator[Staged]) -> Iterator[Staged]:
+    """Collect every row's pictures, and leave out the rows that only bring one."""
+    for staged in rows:
+        for link in filter(None, map(values.link, staged.entry.pictures)):
+            if len(pictures) < MAX_PICTURES:
+                pictures[link] = None
+        if staged.entry.sells or staged.entry.leads:
+            yield staged
 
 
 def _check_for_sale(entry: Entry, head: Entry | None) -> None:

@@ -22,6 +22,8 @@ class Entry(NamedTuple):
     categories: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     url: str = ""
+    pictures: tuple[str, ...] = ()
+    attributes: Options = ()  # Facts that are no choice.
     published: str = ""
     status: str = ""
 

@@ -82,8 +82,10 @@ class IdleSlot:
             category = categories[0] if categories else None
             self._count(category)
             shown = (title, brand, category, product.url, "\n".join(product.tags))
+            facts = map("\t".join, product.attributes)
+            lists = map("\n".join, (categories, product.pictures, facts))
             product_rows.append(
-                (number, self._slot, product.id, *shown, product.description, "\n".join(categories))
+                (number, self._slot, product.id, *shown, product.description, *lists)
             )
             variant_rows += [
                 (self._slot, number, position, digests[position], *row)

@@ -11,7 +11,7 @@ from store.errors import InvalidInput
 from store.importing.entry import Entry
 from store.importing.formats import spreadsheet
 from store.importing.table import Cells, Table, heading_key
-from store.importing.values import identifier, one_line
+from store.importing.values import identifier, listed, one_line
 
 NAME = "Google Merchant feed"
 OPTIONS = ("color", "size", "material", "pattern")
@@ -22,6 +22,7 @@ COLUMNS = {
     "description": "description summary content",
     "url": "link",
     "image": "imagelink image",
+    "more_images": "additionalimagelink",
     "brand": "brand",
     "type": "producttype category",
     "category": "googleproductcategory",
@@ -88,7 +89,12 @@ def _cells(item: Element, keys: dict[str, str]) -> Cells:
     for child in sorted(item, key=lambda child: _NAMESPACE not in child.tag):
         text = " ".join(child.itertext()) if len(child) else child.text or child.get("href", "")
         if text := one_line(text):
-            found.setdefault(keys[child.tag], text)
+            key = keys[child.tag]
+            if (
+                key == COLUMNS["more_images"] and key in found
+            ):  # XML repeats it; a sheet lists them.
+                found[key] += f",{text}"
+            found.setdefault(key, text)
     cells = dict.fromkeys(COLUMNS, "")
     for key, field in _FIELDS:
         if key in found:
@@ -103,6 +109,7 @@ _FIELDS = [(key, field) for field, keys in COLUMNS.items() for key in reversed(k
 def _entry(row: int, cells: Cells, currency: str = "") -> Entry:
     group = identifier(cells["group"])
     starts, slash, ends = cells["sale_dates"].partition("/")
+    traits = tuple((name.title(), cells[name]) for name in OPTIONS if cells[name])
     skip = ""
     if not cells["id"]:
         skip = "It has no id."
@@ -122,7 +129,9 @@ def _entry(row: int, cells: Cells, currency: str = "") -> Entry:
         categories=(cells["type"], "" if cells["category"].isdigit() else cells["category"]),
         tags=() if group else tuple(filter(None, (cells[name] for name in OPTIONS))),
         url=cells["url"],
-        options=tuple((name.title(), cells[name]) for name in OPTIONS if group and cells[name]),
+        pictures=(cells["image"], *listed(cells["more_images"])),
+        attributes=() if group else traits,
+        options=traits if group else (),
         sku=identifier(cells["sku"]),
         barcode=identifier(cells["barcode"]),
         image=cells["image"],

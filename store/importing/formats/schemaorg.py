@@ -116,6 +116,12 @@ def _entry(row: int, node: Node, group: str) -> Entry:
     options = traits if group else ()
     keywords = listed(",".join(map(_text, _all(node.get("keywords")))))
     weight = _node(node.get("weight"))
+    pictures = tuple(
+        _first(_node(image), "contentUrl", "url") or _text(image)
+        for image in _all(node.get("image"))
+    )
+    properties = map(_node, _all(node.get("additionalProperty")))
+    facts = [(_text(given.get("name")), _text(given.get("value"))) for given in properties]
     minted = variant_id(group if options else slug(title), options)
     return Entry(
         row,
@@ -130,7 +136,9 @@ def _entry(row: int, node: Node, group: str) -> Entry:
         options=options,
         sku=sku,
         barcode=_first(node, *BARCODES),
-        image=_first(_node(node.get("image")), "contentUrl", "url") or _text(node.get("image")),
+        image=next(iter(pictures), ""),
+        pictures=pictures,
+        attributes=(*(() if group else traits), *filter(all, facts)),
         weight=_text(node.get("weight")),
         weight_unit=_first(weight, "unitCode", "unitText"),
         # Digital goods have no property of their own, only a way of being delivered.

@@ -55,8 +55,10 @@ def entries(table: Table) -> Iterator[Entry]:
             for n in "123"
             if (value := cells[f"option{n}value"]) and value.lower() != "default title"
         )
+        pictures = (cells["product_image"],) if cells["product_image"] else ()
         if not (cells["title"] or cells["price"] or cells["sku"] or options):
-            return None  # The row only adds a picture.
+            group = sku_id(cells["handle"])
+            return Entry(row, group=group, sells=False, pictures=pictures) if group else None
         if len(options) == 1 and options[0] == ("Title", cells["title"]):
             options = ()  # Older exports name a product's only variant after it.
         handle = sku_id(cells["handle"]) or (cells["title"] and slug(cells["title"]))
@@ -76,6 +78,7 @@ def entries(table: Table) -> Iterator[Entry]:
             tags=listed(cells["tags"]),
             published=cells["published"],
             status=cells["status"],
+            pictures=pictures,
             options=options,
             sku=identifier(cells["sku"]),
             barcode=identifier(cells["barcode"]),

@@ -73,6 +73,7 @@ def entries(table: Table) -> Iterator[Entry]:
             url=cells["url"],
             published=cells["published"],
             status=cells["status"],
+            pictures=tuple(cells["image"].split(", ")),
             options=options,
             sku=sku,
             barcode=identifier(cells["barcode"]),

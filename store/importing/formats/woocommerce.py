@@ -124,6 +124,11 @@ def _entry(
         categories=tuple(sorted(listed(cells["categories"]), key=lambda c: -c.count(">"))),
         tags=listed(cells["tags"]),
         published=cells["published"],
+        pictures=listed(cells["images"]),
+        # On a parent, a list of values is what its variations choose from.
+        attributes=()
+        if is_variation
+        else tuple((n, v) for n, v in options if not (is_parent and "," in v)),
         options=options if is_variation else (),
         sku=identifier(cells["sku"]),
         barcode=identifier(cells["barcode"]),

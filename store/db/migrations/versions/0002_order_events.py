@@ -68,6 +68,8 @@ def upgrade() -> None:
     op.create_index("attempts_by_provider_id", "attempts", ["provider_id"])
     _add_connection_tables()
     _add_wants()
+    for name in ("pictures", "attributes"):
+        op.add_column("products", Column(name, Text, nullable=False, server_default=""))
     _add_aftersale_tables()
     op.add_column("orders", Column("outside_id", Text))
     op.create_index("orders_by_outside_id", "orders", ["outside_id"])
