@@ -12,15 +12,17 @@ from store.errors import PaymentRefused
 from store.ids import digest
 from store.money import Money
 from store.orders import repository
-from store.orders.errors import NotPaid, RefundOutOfRange, RefundTooFine
+from store.orders.errors import Disputed, NotPaid, RefundOutOfRange, RefundTooFine
 from store.orders.events import RefundEnded, RefundStarted
 from store.orders.model import Order, Refund, RefundState
 from store.orders.outbox import Outbox
 from store.payments import repository as attempts
-from store.payments.provider import FAILURES_IN_AN_HOUR, smallest_step
+from store.payments.provider import StoredError, smallest_step
 from store.payments.settlement import Settlement
 
 REFUND = "refund"
+# A request that met an error may still be carried out, and a new one would then pay twice.
+SETTLED_SECONDS = 3600
 
 
 def refund_id(order: Order, request_key: str) -> str:
@@ -38,6 +40,8 @@ class Refunds:
     def queue(self, connection: Connection, order: Order, started: RefundStarted) -> None:
         if not order.is_paid:
             raise NotPaid(has_failed=order.is_unpaid)
+        if any(dispute.holds_the_money for dispute in order.disputes):
+            raise Disputed
         if not 0 < started.amount <= order.refundable:
             raise RefundOutOfRange(Money(order.refundable, order.quote.currency))
         provider, currency = (
@@ -72,17 +76,27 @@ class Refunds:
         attempt = await self.db.read(attempts.get, order.attempt_id)
         assert attempt.provider_id is not None
         provider = self.settlement.provider_of(attempt)
-        # A provider replays a stored error for an hour, which staff who press Retry need not wait.
-        retries = await self.db.read(_retries_by_staff, order, job)
-        failures = job.failures + retries * FAILURES_IN_AN_HOUR
+        errors = await self.db.read(_stored_errors, order, refund)
+        request = sum(at < self.outbox.clock() - SETTLED_SECONDS for at in errors.values())
         try:
             await provider.refund(
-                attempt.provider_id, refund.amount, attempt.key(refund.id), failures
+                attempt.provider_id, refund.amount, attempt.key(refund.id), request
             )
+        except StoredError:
+            if request not in errors:
+                await self.db.write(self._note_error, order, refund, request)
+            raise
         except PaymentRefused as error:
             await self.db.write(self._end, order.id, refund, "refund_failed")
             raise GiveUp(f"The refund on order {order.reference} was refused: {error}") from None
         await self.db.write(self._end, order.id, refund, "refund_completed")
+
+    def _note_error(
+        self, connection: Connection, order: Order, refund: Refund, request: int
+    ) -> None:
+        detail = {"refund": refund.id, "request": request}
+        now = self.outbox.clock()
+        audit.record(connection, now, audit.SHOP, "refund_error", order.reference, **detail)
 
     def _end(
         self,
@@ -102,6 +116,10 @@ def job_name(job: Job) -> str:
     return digest(job.kind, job.key)
 
 
-def _retries_by_staff(connection: Connection, order: Order, job: Job) -> int:
-    trail = audit.trail(connection, order.reference)
-    return sum(e.action == "job_retried" and e.detail.get("job") == job_name(job) for e in trail)
+def _stored_errors(connection: Connection, order: Order, refund: Refund) -> dict[int, float]:
+    """When each request for this refund met one, by the request's number."""
+    return {
+        entry.detail["request"]: entry.at
+        for entry in audit.trail(connection, order.reference)
+        if entry.action == "refund_error" and entry.detail["refund"] == refund.id
+    }

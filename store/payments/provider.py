@@ -9,9 +9,6 @@ from store.checkout.model import Cause, Purchase
 from store.db.jobs import TryLater
 from store.money import decimals
 
-# With the job table's backoff. A provider sends a refund as a new request after this many.
-FAILURES_IN_AN_HOUR = 12
-
 
 class Funds(Enum):
     UNPAID = auto()
@@ -40,6 +37,10 @@ class Taken:
 
 class OutcomeUnknown(TryLater):
     """The call may or may not have taken effect."""
+
+
+class StoredError(OutcomeUnknown):
+    """The provider will answer every repeat of this request alike, yet may still carry it out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +97,8 @@ class Provider(Protocol):
 
     async def void(self, payment_id: str, key: str) -> Outcome: ...
 
-    async def refund(self, payment_id: str, amount: int, key: str, failures: int = 0) -> None:
-        """Refund once for this key.
+    async def refund(self, payment_id: str, amount: int, key: str, request: int = 0) -> None:
+        """Refund once for this key. A new `request` number gets past a StoredError.
 
         Raise PaymentRefused if the provider will never make this refund.
         """

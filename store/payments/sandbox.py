@@ -52,7 +52,7 @@ class Sandbox:
     async def void(self, payment_id: str, key: str) -> Outcome:
         return Outcome(Funds.CANCELED)
 
-    async def refund(self, payment_id: str, amount: int, key: str, failures: int = 0) -> None:
+    async def refund(self, payment_id: str, amount: int, key: str, request: int = 0) -> None:
         return
 
     async def check(self) -> None:

@@ -3,26 +3,30 @@
 import json
 import logging
 import re
-from collections.abc import Awaitable
-from typing import Any, cast
+from collections.abc import AsyncIterator, Awaitable
+from typing import Any, TypeVar, cast
 
 import stripe
 
 from store.checkout.model import Cause, NotCharged, Purchase
 from store.errors import PaymentRefused, SetupError
+from store.payments import stripe_reports
 from store.payments.errors import WrongCredential
 from store.payments.provider import (
-    FAILURES_IN_AN_HOUR,
     Funds,
     Handler,
     Outcome,
     OutcomeUnknown,
     Payment,
+    StoredError,
     Taken,
 )
+from store.payments.reports import Change, ReportedDispute, ReportedRefund
 from store.settings.model import PaymentSettings
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T", bound=stripe.StripeObject)
 
 CARD_HANDLER, GOOGLE_PAY_HANDLER = "stripe_card", "google_pay"
 TIMEOUT_SECONDS = 12
@@ -152,22 +156,28 @@ class Stripe:
         call = self._api.payment_intents.cancel_async(payment_id, None, {"idempotency_key": key})
         return await self._finish(payment_id, call)
 
-    async def refund(self, payment_id: str, amount: int, key: str, failures: int = 0) -> None:
-        params: Any = {"payment_intent": payment_id, "amount": amount, "metadata": {"key": key}}
-        # Stripe replays a stored 500. After an hour of those, the first try is long over.
-        request_key = f"{key}:{failures // FAILURES_IN_AN_HOUR}"
-        try:
-            refund = await self._earlier_refund(
-                payment_id, key
-            ) or await self._api.refunds.create_async(params, {"idempotency_key": request_key})
-        except (stripe.InvalidRequestError, stripe.CardError) as error:
-            raise PaymentRefused(_describe(error)) from None
-        except stripe.StripeError as error:
-            raise _unknown(error) from None
-        if refund.status in ("failed", "canceled"):
-            raise PaymentRefused(f"Stripe reports the refund as {refund.status}.")
-        if refund.status != "succeeded":
-            raise OutcomeUnknown(f"Stripe reports the refund as {refund.status}.")
+    async def refund(self, payment_id: str, amount: int, key: str, request: int = 0) -> None:
+        # Idempotency keys alone would not do: Stripe forgets them after a day.
+        refund = next((r for r in await self.refunds_of(payment_id) if r.key == key), None)
+        refund = refund or await self._create_refund(payment_id, amount, key, request)
+        if refund.state == "failed":
+            raise PaymentRefused("Stripe reports the refund as failed.")
+        if refund.state == "pending":
+            raise OutcomeUnknown("Stripe reports the refund as pending.")
+
+    async def changes(self, since: float) -> list[Change]:
+        types = list(stripe_reports.EVENT_TYPES)
+        asked: Any = {"types": types, "created": {"gte": int(since)}, "limit": 100}
+        events = _every(self._api.events.list_async(asked))
+        return [change async for event in events if (change := stripe_reports.change_in(event))]
+
+    async def refunds_of(self, payment_id: str) -> list[ReportedRefund]:
+        refunds = _every(self._api.refunds.list_async({"payment_intent": payment_id, "limit": 100}))
+        return [stripe_reports.reported_refund(refund) async for refund in refunds][::-1]
+
+    async def disputes_of(self, payment_id: str) -> list[ReportedDispute]:
+        disputes = _every(self._api.disputes.list_async({"payment_intent": payment_id}))
+        return [stripe_reports.reported_dispute(dispute) async for dispute in disputes]
 
     async def check(self) -> None:
         try:
@@ -178,11 +188,24 @@ class Stripe:
     async def aclose(self) -> None:
         await self._http.close_async()  # type: ignore[no-untyped-call]
 
-    async def _earlier_refund(self, payment_id: str, key: str) -> stripe.Refund | None:
-        """Idempotency keys alone would not do: Stripe forgets them after a day."""
-        listed = await self._api.refunds.list_async({"payment_intent": payment_id, "limit": 100})
-        ours = (r for r in listed.data if r.metadata and r.metadata.to_dict().get("key") == key)
-        return next(ours, None)
+    async def _create_refund(
+        self, payment_id: str, amount: int, key: str, request: int
+    ) -> ReportedRefund:
+        params: Any = {"payment_intent": payment_id, "amount": amount, "metadata": {"key": key}}
+        try:
+            made = await self._api.refunds.create_async(
+                params, {"idempotency_key": f"{key}:{request}"}
+            )
+        except (stripe.InvalidRequestError, stripe.CardError) as error:
+            raise PaymentRefused(_describe(error)) from None
+        except stripe.StripeError as error:
+            if error.http_status == 500:
+                raise StoredError(
+                    f"{_describe(error)}. It may still go through, so it is not asked for anew"
+                    " until an hour after the first such error."
+                ) from None
+            raise _unknown(error) from None
+        return stripe_reports.reported_refund(made)
 
     async def _finish(self, payment_id: str, call: Awaitable[stripe.PaymentIntent]) -> Outcome:
         try:
@@ -192,6 +215,15 @@ class Stripe:
             return await self.look_up(payment_id)
         except stripe.StripeError as error:
             raise _unknown(error) from None
+
+
+async def _every(first_page: Awaitable[stripe.ListObject[T]]) -> AsyncIterator[T]:
+    """Newest first, as Stripe lists things."""
+    try:
+        async for found in (await first_page).auto_paging_iter():
+            yield found
+    except stripe.StripeError as error:
+        raise _unknown(error) from None
 
 
 def _payer(purchase: Purchase) -> dict[str, str]:

@@ -1,7 +1,9 @@
-"""A stateful stand-in for Stripe's PaymentIntents and Refunds, for the real SDK to talk to."""
+"""A stateful stand-in for Stripe's payments, refunds, disputes and events, for the real SDK."""
 
 import asyncio
 import re
+import time
+from copy import deepcopy
 from dataclasses import dataclass, field
 from uuid import uuid4
 
@@ -24,6 +26,16 @@ def _error(status, kind, code=None, message="Scripted failure."):
     return status, {"error": {"type": kind, "code": code, "message": message}}
 
 
+def _page(name, oldest_first, form):
+    found, limit = oldest_first[::-1], int(form.get("limit", 10))
+    ids, after = [one["id"] for one in found], form.get("starting_after")
+    if not 1 <= limit <= 100 or (after and after not in ids):
+        return _error(400, "invalid_request_error")
+    found = found[ids.index(after) + 1 :] if after else found
+    page = {"data": found[:limit], "has_more": len(found) > limit}
+    return 200, {"object": "list", "url": f"/v1/{name}", **page}
+
+
 _UNEXPECTED = _error(400, "invalid_request_error", "payment_intent_unexpected_state")
 
 
@@ -44,6 +56,9 @@ class FakeStripe:
     saved: dict = field(default_factory=dict)
     in_flight: set = field(default_factory=set)
     hook: object = None
+    disputes: list = field(default_factory=list)
+    events: list = field(default_factory=list)
+    clock: object = time.time
     can_search: bool = True
 
     @property
@@ -60,6 +75,42 @@ class FakeStripe:
         if not passed:
             intent["last_payment_error"] = {"code": "payment_intent_authentication_failure"}
 
+    def refund_in_dashboard(self, intent, amount, status="succeeded", key=None):
+        refund = {
+            "id": f"re_{uuid4().hex}",
+            "object": "refund",
+            "amount": amount,
+            "created": int(self.clock()),
+            "payment_intent": intent["id"],
+            "status": status,
+            "metadata": {"key": key} if key else {},
+        }
+        self.refunds.append(refund)
+        self.happens("refund.created", refund)
+        return refund
+
+    def dispute(self, intent, status="needs_response"):
+        dispute = {
+            "id": f"du_{uuid4().hex}",
+            "object": "dispute",
+            "amount": intent["amount_received"],
+            "payment_intent": intent["id"],
+            "reason": "product_not_received",
+            "status": status,
+            "evidence_details": {"due_by": 1_900_000_000},
+        }
+        self.disputes.append(dispute)
+        self.happens("charge.dispute.created", dispute)
+        return dispute
+
+    def happens(self, kind, subject, **changes):
+        """Change the subject, and record an event with a copy of it."""
+        subject |= changes
+        event = {"id": f"evt_{uuid4().hex}", "object": "event", "type": kind}
+        self.events.append(
+            event | {"created": int(self.clock()), "data": {"object": deepcopy(subject)}}
+        )
+
     def app(self):
         app = web.Application()
         for method, path, operation in (
@@ -72,6 +123,8 @@ class FakeStripe:
             ("POST", "payment_intents/{id}/cancel", "cancel"),
             ("POST", "refunds", "refund"),
             ("GET", "refunds", "list"),
+            ("GET", "disputes", "disputes"),
+            ("GET", "events", "events"),
         ):
             app.router.add_route(method, f"/v1/{path}", self._handler(operation))
         return app
@@ -155,9 +208,21 @@ class FakeStripe:
         found = [i for i in self.intents.values() if i["metadata"].get(asked[1]) == asked[2]]
         return 200, {"object": "search_result", "data": found, "has_more": False}
 
-    def _list(self, intent, _):
+    def _events(self, _, form):
+        types = [kind for name, kind in form.items() if name.startswith("types[")]
+        if len(types) > 20 or (types and "type" in form):
+            return _error(400, "invalid_request_error")
+        since = max(int(form.get("created[gte]", 0)), self.clock() - 30 * 86400)
+        found = [e for e in self.events if e["created"] >= since and e["type"] in types]
+        return _page("events", sorted(found, key=lambda event: event["created"]), form)
+
+    def _disputes(self, intent, form):
+        found = [d for d in self.disputes if d["payment_intent"] == intent["id"]]
+        return _page("disputes", found, form)
+
+    def _list(self, intent, form):
         found = [r for r in self.refunds if intent and r["payment_intent"] == intent["id"]]
-        return 200, {"object": "list", "data": found, "has_more": False}
+        return _page("refunds", found, form)
 
     def _confirm(self, intent, form):
         card = form.get("payment_method") or form["payment_method_data[card][token]"]
@@ -171,34 +236,32 @@ class FakeStripe:
             intent["last_payment_error"] = {"code": "card_declined"}
             return _error(402, "card_error", "card_declined")
         intent["status"] = "requires_action" if card == CHALLENGED else "requires_capture"
+        if card != CHALLENGED:
+            self.happens("payment_intent.amount_capturable_updated", intent)
         return 200, intent
 
     def _capture(self, intent, _):
         if intent["status"] != "requires_capture":
             return _UNEXPECTED
-        intent |= {"status": "succeeded", "amount_received": intent["amount"]}
+        self.happens(
+            "payment_intent.succeeded", intent, status="succeeded", amount_received=intent["amount"]
+        )
         return 200, intent
 
     def _cancel(self, intent, _):
         if intent["status"] in ("succeeded", "canceled"):
             return _UNEXPECTED
-        intent["status"] = "canceled"
+        self.happens("payment_intent.canceled", intent, status="canceled")
         return 200, intent
 
     def _refund(self, intent, form):
-        already = sum(r["amount"] for r in self.refunds if r["payment_intent"] == intent["id"])
+        disputes = {d["status"] for d in self.disputes if d["payment_intent"] == intent["id"]}
+        if disputes & {"needs_response", "under_review", "lost"}:
+            return _error(400, "invalid_request_error", "charge_disputed")
+        standing = (r for r in self.refunds if r["status"] not in ("failed", "canceled"))
+        already = sum(r["amount"] for r in standing if r["payment_intent"] == intent["id"])
         left = intent["amount_received"] - already
         amount = int(form.get("amount", left))
         if not 0 < amount <= left:
             return _error(400, "invalid_request_error", "charge_already_refunded")
-        self.refunds.append(
-            {
-                "id": f"re_{uuid4().hex}",
-                "object": "refund",
-                "amount": amount,
-                "payment_intent": intent["id"],
-                "status": "succeeded",
-                "metadata": {"key": form.get("metadata[key]")},
-            }
-        )
-        return 200, self.refunds[-1]
+        return 200, self.refund_in_dashboard(intent, amount, key=form.get("metadata[key]"))
