@@ -68,6 +68,15 @@ async def test_another_vendors_model_shops_and_every_request_is_counted(open_a_s
     assert await usage(store) == (3, 200, 20)
 
 
+async def test_a_server_that_reuses_a_calls_id_hides_no_result(open_a_shop, vendors):
+    ada = (await open_a_shop(named(OWN_SERVER))).shopper()
+    vendors.steps = [call("add_to_checkout", product_id="cake"), ADD, ADD, "I added both."]
+
+    reply = await ada.says("cake and cookies")
+
+    assert ("sold out" in reply.text, reply.items) == (True, {"oat": 1})
+
+
 @pytest.mark.parametrize("name", [*PROTOCOLS, f"anthropic/{OLD_CLAUDE}"])
 async def test_the_planner_sends_its_schemas_to_each_vendor(open_the_pantry, vendors, name):
     vendors.steps = [PLAN, goals(), picks((0, "pretzels", 1))]
