@@ -1,8 +1,12 @@
+import asyncio
+
 import pytest
 from aiohttp import web
 from sqlalchemy import delete, update
 from sqlalchemy.exc import DBAPIError
+from typer.testing import CliRunner
 
+from server.cli import app
 from store.db import jobs
 from store.db.tables import audit
 from tests.support.servers import eventually, serving
@@ -80,3 +84,23 @@ async def test_a_feed_refreshes_on_schedule_and_a_broken_one_changes_nothing(ope
         assert await store.available("pot") == 7
         feed["text"] = write_catalog("feed.csv", stock={"pot": 9}).read_text()
         await eventually(lambda: has_in_stock(9))
+
+
+@pytest.mark.parametrize(("recount", "left"), [(False, 5), (True, 7)])
+async def test_a_feed_or_a_file_can_be_a_recount(open_a_shop, shop_database_url, recount, left):
+    path = write_catalog("feed.csv", stock={"pot": 7, "knife": 10})
+    site = web.Application()
+    site.router.add_static("/", path.resolve().parent)
+    async with serving(site) as url:
+        store = await open_a_shop(feed={"url": f"{url}/feed.csv", "recount": recount})
+        await store.shopper().buys("pot", 2)
+        await store.shop.worker.start_recurring("feed")
+        await store.after()
+    assert await store.available("pot") == left
+
+    await store.shopper().buys("knife", 2)
+    write_catalog("feed.csv", stock={"knife": 7})
+    command = ["import", str(path), *["--recount"] * recount]
+    settings = {"SHOPKEEPER_DATABASE_URL": shop_database_url}
+    await asyncio.to_thread(CliRunner(env=settings).invoke, app, command)
+    assert await store.available("knife") == left
