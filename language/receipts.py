@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from language.say import Language
-from store.pricing.model import Quote
+from store.pricing.model import AppliedDiscount, Quote
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,10 @@ def sums(quote: Quote, say: Language) -> list[Sum]:
     elif quote.tax:
         rows.append(Sum("tax", say("Tax"), quote.tax))
     return [*rows, Sum("total", label, quote.total)]
+
+
+def discount_title(discount: AppliedDiscount, say: Language) -> str:
+    return say("Rounding") if discount.is_rounding else discount.title
 
 
 def item_lines(quote: Quote, say: Language) -> list[str]:

@@ -14,7 +14,7 @@ from language.errors import describe
 from language.orders import headline, progress, refund_sums, status_label
 from language.pages import script_words
 from language.progress import progress as order_news
-from language.receipts import sums
+from language.receipts import discount_title, sums
 from language.returns import goods, replacements
 from language.say import ENGLISH
 from server.pages.prose import prose
@@ -89,6 +89,7 @@ class Pages:
             script_words=partial(script_words, say),
             address_lines=partial(address_lines, say=say),
             order_news=partial(order_news, say=say),
+            discount_title=partial(discount_title, say=say),
             sum_rows=partial(sums, say=say),
             standing=partial(standing, say=say),
             headline=partial(headline, say=say),

@@ -47,6 +47,7 @@ class AppliedDiscount:
     amount: int
     shares: tuple[int, ...] = ()  # One for each line; none for a discount on shipping.
     max_uses: int | None = None
+    is_rounding: bool = False  # Of the total, for the provider. It has no key or title.
 
 
 @dataclass(frozen=True, slots=True)

@@ -90,7 +90,7 @@ def _rounded_down(quote: Quote, step: int) -> Quote:
     # Where the goods are free, it comes off the shipping.
     shares = spread(odd, net) if sum(net) >= odd else []
     lines = [replace(i, discount=i.discount + n) for i, n in zip(quote.lines, shares, strict=False)]
-    rounding = AppliedDiscount("rounding", "Rounding", None, odd, tuple(shares))
+    rounding = AppliedDiscount("", "", None, odd, tuple(shares), is_rounding=True)
     return replace(quote, lines=tuple(lines) or quote.lines, discounts=(*quote.discounts, rounding))
 
 

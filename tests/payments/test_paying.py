@@ -145,6 +145,7 @@ async def test_three_decimal_amounts_reach_stripe_in_tens(open_a_shop, stripe):
 
     # 4.990, tax of 0.499 and 5.000 for shipping make 10.489.
     assert stripe.charged == [receipt.total] == [10_480]
+    assert [d["title"] for d in receipt.checkout["discounts"]["applied"]] == ["Rounding"]
     with refusals.refused(InvalidInput, match="multiple of KWD.?0.010"):
         await store.shop.orders.refund(receipt.order["label"], "sam", 1005, "form-1")
 

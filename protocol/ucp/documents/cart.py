@@ -26,7 +26,7 @@ def cart_document(cart_id: str, checkout: Checkout, shop: Shop, terms: Terms) ->
     if buyer := filled(basket.buyer):
         document["buyer"] = buyer
     if (basket.codes or quote.discounts) and DISCOUNT in terms.capabilities:
-        document["discounts"] = discounts(basket, quote)
+        document["discounts"] = discounts(basket, quote, terms)
     # A cart needs no buyer or address yet, so only its lines can have problems.
     errors = [checkout.refusal, *(p for p in checkout.problems if p.about.startswith("lines["))]
     if messages := [

@@ -67,7 +67,7 @@ def checkout_document(
     if quote.ships and FULFILLMENT in terms.capabilities:
         document["fulfillment"] = {"methods": [_shipping_method(basket, quote, terms)]}
     if (basket.codes or quote.discounts) and DISCOUNT in terms.capabilities:
-        document["discounts"] = discounts(basket, quote)
+        document["discounts"] = discounts(basket, quote, terms)
     if messages := list(_messages(checkout, order, terms)):
         document["messages"] = messages
     if FULFILLMENT not in terms.capabilities:

@@ -1,6 +1,6 @@
 """A quote's lines, totals and discounts, which carts, checkouts and orders share."""
 
-from language.receipts import sums
+from language.receipts import discount_title, sums
 from protocol import Json
 from protocol.ucp.documents.shapes import Discounts, Item, LineItem, Total
 from protocol.ucp.terms import Terms
@@ -37,10 +37,11 @@ def totals(quote: Quote, terms: Terms) -> list[Total]:
     ]
 
 
-def discounts(basket: Basket, quote: Quote) -> Discounts:
+def discounts(basket: Basket, quote: Quote, terms: Terms) -> Discounts:
     applied = []
     for priority, discount in enumerate(quote.discounts, start=1):
-        entry: Json = {"title": discount.title, "amount": discount.amount, "priority": priority}
+        title = discount_title(discount, terms.say)
+        entry: Json = {"title": title, "amount": discount.amount, "priority": priority}
         entry |= {"code": discount.code} if discount.code else {"automatic": True}
         if discount.shares:
             entry["method"] = "across"
