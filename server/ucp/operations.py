@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from language.errors import describe
 from protocol import Json
@@ -16,6 +17,7 @@ from protocol.ucp.versions import VERSIONS, Dialect, Feature, always, oldest_wit
 from server.services import Services
 from server.ucp import carts, catalog, checkouts
 from server.ucp.call import Call, RawCall
+from store.checkout.model import Access
 from store.checkout.platforms import Document
 from store.db.idempotency import KeyReused
 from store.errors import DatabaseUnavailable, ShopError
@@ -188,8 +190,15 @@ async def perform(
         return binding(dialect) and operation.is_in(dialect)
 
     caller = received.caller
-    body = requests.parse(operation.body, received.body) if operation.body else None
-    key = received.key(operation.name) if operation.writes else None
+    try:
+        body = requests.parse(operation.body, received.body) if operation.body else None
+        key = received.key(operation.name) if operation.writes else None
+    except ProtocolError:
+        if operation.method == "PUT":
+            by: Literal["id", "cart"] = "cart" if operation.capability == CART else "id"
+            with suppress(DatabaseUnavailable):
+                await services.shop.platforms.missed_update(Access(by, received.id, caller.owner))
+        raise
     terms = await services.negotiator.negotiate(caller, received.profile_url)
     if not is_served(terms.dialect):
         since = oldest_with(is_served)

@@ -1,6 +1,7 @@
 """Checkouts and carts as platforms use them: by id, sent whole, and with idempotency keys."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from sqlalchemy import Connection
 
 from store.catalog.errors import UnknownItem
 from store.checkout.carts import Carts
+from store.checkout.errors import NoCheckout
 from store.checkout.model import Access, Checkout, Status
 from store.checkout.service import Change, Checkouts
 from store.db import idempotency
@@ -34,15 +36,9 @@ class PlatformCheckouts:
     carts: Carts
 
     async def create(self, access: Access, change: Change, answer: Answer) -> Document:
-        def open_if_anything_is_on_sale(connection: Connection) -> Checkout:
-            checkout = self.checkouts.open(connection, access, change)
-            gone = [problem for problem in checkout.problems if _is_gone(problem)]
-            if gone and len(gone) == len(checkout.basket.lines):
-                first = gone[0].at("")  # There is no checkout for a path to point into.
-                raise first
-            return checkout
-
-        return await self._once(answer, open_if_anything_is_on_sale)
+        return await self._once(
+            answer, lambda db: _on_sale(self.checkouts.open(db, access, change))
+        )
 
     async def create_from_cart(self, access: Access, answer: Answer) -> Document:
         return await self._once(answer, lambda db: self.carts.check_out(db, access))
@@ -54,6 +50,11 @@ class PlatformCheckouts:
             lambda db: self.checkouts.overwrite(db, access, change),
             lambda db: self.checkouts.current(db, access),
         )
+
+    async def missed_update(self, access: Access) -> None:
+        """An update could not even be read, so the checkout is not what the platform wants."""
+        with suppress(NoCheckout):
+            await self.checkouts.db.write(self.checkouts.unconfirm, access)
 
     async def take_step(
         self, access: Access, step: Callable[[], Awaitable[Checkout]], answer: Answer
@@ -76,7 +77,7 @@ class PlatformCheckouts:
         return document
 
     async def create_cart(self, access: Access, change: Change, answer: Answer) -> Document:
-        return await self._once(answer, lambda db: self.carts.create(db, access, change))
+        return await self._once(answer, lambda db: _on_sale(self.carts.create(db, access, change)))
 
     async def get_cart(self, access: Access) -> Checkout:
         return await self.checkouts.read(self.carts.get, access)
@@ -122,6 +123,15 @@ class PlatformCheckouts:
         stored = answer.key and idempotency.claim(connection, answer.key, self.checkouts.clock())
         document: Document | None = orjson.loads(stored) if stored else None
         return document
+
+
+def _on_sale(new: Checkout) -> Checkout:
+    """Refuse one in which nothing can be had."""
+    gone = [problem for problem in new.problems if _is_gone(problem)]
+    if gone and len(gone) == len(new.basket.lines):
+        first = gone[0].at("")  # There is no checkout for a path to point into.
+        raise first
+    return new
 
 
 def _is_gone(problem: ShopError) -> bool:

@@ -189,12 +189,13 @@ class Checkouts:
     ) -> tuple[Record, Checkout]:
         wanted = change(record.basket)
         variants = self._variants(connection, wanted)
-        # A platform sends its whole checkout, and learns line by line what cannot be had.
-        if access.by != "id":
+        # A platform sends its whole checkout or cart, and learns line by line what cannot be had.
+        is_edit = access.by not in ("id", "cart")
+        if is_edit:
             readiness.admit(record.basket, wanted, variants)
         basket = readiness.as_on_sale(wanted, variants)
         priced = self.pricer.price(connection, basket, variants)
-        if access.by != "id":
+        if is_edit:
             readiness.admit_objections(record.basket, basket, priced.problems)
         record = replace(
             record,

@@ -48,11 +48,20 @@ async def test_a_cart_outlives_its_canceled_checkout(rest):
     assert second["id"] != first["id"]
 
 
+async def test_a_cart_keeps_a_line_that_cannot_be_had_and_says_so(platform):
+    cart = await platform.call("create_cart", line_items=lines(pot=1))
+
+    short = await platform.call("update_cart", cart["id"], line_items=lines(oat=2, pot=9))
+
+    assert (items(short), codes(short)) == ({"oat": 2, "pot": 9}, ["out_of_stock"])
+    assert short["messages"][0]["path"] == "$.line_items[1]"
+    assert "out_of_stock" in codes(await platform.call("create_checkout", cart_id=cart["id"]))
+    assert "id" not in await platform.call("create_cart", line_items=lines(cake=1))
+
+
 async def test_a_canceled_or_expired_cart_is_not_found(store, platform):
     one, other = [await platform.call("create_cart", line_items=lines(pot=1)) for _ in range(2)]
-    refused = await platform.call("update_cart", one["id"], line_items=lines(pot=9))
 
-    assert (items(refused), codes(refused)) == ({"pot": 1}, ["out_of_stock"])
     assert items(await platform.call("cancel_cart", one["id"])) == {"pot": 1}
     assert codes(await platform.call("get_cart", one["id"])) == ["not_found"]
     store.clock.skipped += 7 * 3600

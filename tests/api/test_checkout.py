@@ -128,6 +128,17 @@ async def test_a_refused_update_leaves_the_checkout_as_it_was_but_not_payable(re
     assert lost["messages"][0]["path"] == "$.fulfillment.methods[0].selected_destination_id"
 
 
+async def test_so_does_an_update_that_cannot_be_read(platform):
+    checkout = await platform.call("create_checkout", **whole(pot=1))
+    for checkout_id in ("checkout_unknown", checkout["id"]):
+        with pytest.raises(Refused, match="invalid_request"):
+            await platform.call("update_checkout", checkout_id, **whole(pot=0))
+
+    assert (await platform.pays(checkout))["status"] == "incomplete"
+    await platform.call("update_checkout", checkout["id"], **whole(pot=1))
+    assert (await platform.pays(checkout))["status"] == "completed"
+
+
 async def test_an_undeliverable_address_is_named_though_the_old_option_is_repeated(rest):
     checkout = await rest.call("create_checkout", **whole(pot=1))
     abroad = shipping("standard", address_country="DE", postal_code="10115", address_region="")
