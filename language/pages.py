@@ -23,6 +23,7 @@ def without_ids(error: ShopError, say: Language) -> str:
 def script_words(say: Language) -> dict[str, str]:
     """All that the scripts say by themselves, since they must say it when the shop cannot."""
     return {
+        "codeFirst": say("Trying your code first. Check the total, then press again."),
         "reconnecting": say("Reconnecting… Nothing will be done twice."),
         "failed": say("Something went wrong at the shop. It is safe to try again."),
         "noCardForm": say("The card form could not be loaded. Reload the page to try again."),

@@ -136,7 +136,8 @@ def regions(country: str) -> dict[str, Region]:
     for code in data[country]["sub_keys"].split("~"):
         about = data[f"{country}/{code}"]
         name = about.get("name", code)
-        found[code] = Region(code, name, about.get("lname", name), about.get("isoid", ""))
+        in_english = data.get(f"{country}/{code}--en", about)
+        found[code] = Region(code, name, in_english.get("lname", name), about.get("isoid", ""))
     return found
 
 

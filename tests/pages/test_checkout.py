@@ -1,6 +1,7 @@
 """The checkout interface, which the storefront and the hosted page share."""
 
 import asyncio
+import time
 
 import pytest
 from playwright.async_api import expect
@@ -90,6 +91,32 @@ async def test_quick_taps_all_count_and_a_double_click_removes_one_line(
     await expect(page.locator("#lines .amount")).to_have_text(["$24.50", "$24.95"])
 
 
+async def test_neither_a_double_tap_nor_a_code_left_unapplied_pays(open_a_shop, page):
+    store = await open_a_shop(listening=True)
+    await page.set_viewport_size({"width": 390, "height": 844})
+    await page.goto((await store.shopper().gets_a_quote()).checkout["continue_url"])
+    screen, began = await page.context.new_cdp_session(page), time.time()
+
+    async def taps(control, after):
+        await control.scroll_into_view_if_needed()
+        box = await control.bounding_box()
+        spot = {"x": box["x"] + 60, "y": box["y"] + box["height"] / 2}
+        for kind, points in (("touchStart", [spot]), ("touchEnd", [])):
+            touch = {"type": kind, "touchPoints": points, "timestamp": began + after}
+            await screen.send("Input.dispatchTouchEvent", touch)
+
+    await button(page, "Change").click()
+    await taps(button(page, "Save details"), after=0)
+    await taps(button(page, "Pay $10.49"), after=0.5)  # It has taken Save's place.
+    await page.get_by_label("Discount code").fill("TEN")
+    await taps(button(page, "Pay $10.49"), after=5)
+    await expect(button(page, "Pay $9.94")).to_be_visible()
+    assert await store.orders() == []
+
+    await taps(button(page, "Pay $9.94"), after=10)
+    await expect(page.locator("h1")).to_have_text("Thank you for your order")
+
+
 async def test_on_a_phone_pay_and_every_reason_come_into_view(open_a_shop, page):
     light = [{"to": ["US"], "rates": [{"id": "post", "title": "Post", "price": 5, "max_kg": 0.5}]}]
     store = await open_a_shop(listening=True, shipping=light)
@@ -118,7 +145,8 @@ async def test_on_a_phone_pay_and_every_reason_come_into_view(open_a_shop, page)
     await button(page, "One more").click()
     await expect(basket.get_by_text("too heavy")).to_be_in_viewport(ratio=1)
     await button(page, "One fewer").click()
-    await button(page, "Back to chat").click()
+    await page.go_back()
+    await expect(basket).to_be_hidden()
     await button(page, "Pay $2,607.90").dblclick()
 
     await expect(page.locator("#receipt")).to_be_in_viewport()
@@ -148,6 +176,9 @@ async def test_without_scripts_a_new_country_brings_its_own_fields(open_a_shop):
     japan = await submits(store, f"{link}?edit", "#save", **MIRA | {"address_country": "JP"})
     assert "Tokyo – 東京都" in text_of(japan, "#address_region")
     assert "OR is not a valid" in text_of(japan, "#address_region-fault")
+
+    hong_kong = await submits(store, f"{link}?edit", "#save", **MIRA | {"address_country": "HK"})
+    assert "Kowloon – 九龍" in text_of(hong_kong, "#address_region")
 
     berlin = MIRA | {"address_country": "DE", "address_locality": "Berlin", "postal_code": "10115"}
     germany = await submits(store, link, "#save", **berlin)

@@ -1,6 +1,7 @@
 // Sends the checkout's forms without a reload, on the storefront and the hosted page alike.
 // The server answers each with the whole page, and this works out no price and keeps no basket.
 
+import { ignoreSecondClicks } from "./clicks.js";
 import { byId, isInSight, keepingFocus, morph, toast } from "./dom.js";
 import { Refused, newId, newQueue, persistently, post } from "./network.js";
 import { words } from "./shop.js";
@@ -37,7 +38,8 @@ export class CheckoutForms {
       event.preventDefault();
       if (event.target.elements.do) this.submit(event.target, event.submitter);
     });
-    document.addEventListener("click", ignoreSecondClick, { capture: true });
+    ignoreSecondClicks();
+    document.addEventListener("click", applyTypedCode);
     document.addEventListener("input", ({ target }) => target.closest("#details") && this.#touched.add(target.name));
     document.addEventListener("change", ({ target }) => {
       if (target.closest("#shipping")) target.form.requestSubmit();
@@ -167,9 +169,10 @@ function showBusy(button, isBusy) {
   if (button) button.ariaBusy = isBusy ? "true" : null;
 }
 
-/** By the second click of two, something else may be under the pointer. Only + and − count both. */
-function ignoreSecondClick(event) {
-  if (event.detail < 2 || !event.target.closest("button:not([data-step]), a, .choice")) return;
+/** Paying would ignore a code that is only typed, so the press applies it and shows the new total. */
+function applyTypedCode(event) {
+  if (!event.target.closest("#pay, #hand-over, #next-in-chat[form=payment]") || !byId("code")?.value.trim()) return;
   event.preventDefault();
-  event.stopPropagation();
+  byId("add-code").requestSubmit(byId("apply"));
+  setTimeout(() => toast(words.codeFirst)); // After the basket has opened, which clears the toast.
 }

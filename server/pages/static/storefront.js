@@ -89,6 +89,8 @@ const showsBasket = () => document.body.classList.contains("shows-basket");
 
 function showBasket(isShown) {
   byId("toggle").ariaExpanded = String(document.body.classList.toggle("shows-basket", isShown));
+  // The basket covers the chat, so Back must lead there. A frame leaves its host's history alone.
+  if (isShown && self === top && !history.state) history.pushState("basket", "");
   toast("");
   byId(isShown ? "checkout-title" : "toggle").focus();
   showIfNew();
@@ -115,6 +117,7 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 document.addEventListener("change", ({ target }) => target.matches(".product select") && showVariant(target));
+addEventListener("popstate", () => showsBasket() && showBasket(false));
 byId("composer").onsubmit = ({ target }) => {
   const text = byId("message").value.trim();
   target.reset();
