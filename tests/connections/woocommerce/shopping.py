@@ -1,0 +1,20 @@
+BERLIN = {
+    "street_address": "Gartenstr. 4",
+    "address_locality": "Berlin",
+    "address_region": "",
+    "postal_code": "10115",
+    "address_country": "DE",
+}
+VIENNA = BERLIN | {"address_locality": "Wien", "postal_code": "1010", "address_country": "AT"}
+
+
+async def gets_a_quote(shopper, product_id, quantity=1, codes=(), address=BERLIN):
+    await shopper.adds(product_id, quantity)
+    if codes:
+        await shopper.presses("update_checkout", discount_codes=list(codes))
+    return await shopper.gives_details(**address)
+
+
+def options(reply):
+    [group] = reply.checkout["fulfillment"]["methods"][0]["groups"]
+    return {option["title"]: option["id"] for option in group["options"]}
