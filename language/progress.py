@@ -19,7 +19,8 @@ def progress(order: Order, say: Language) -> str:
         state = unpaid_notice(say) if is_unpaid else f"{headline(order, say)}."
         opening = say("Order {reference}, for {total}: {state}", state=state, **facts)
     parcels = (_tracking(parcel.tracking, say) for parcel in order.fulfilments)
-    return sentences(opening, *_changes(order, say), *_refunds(order, say), *parcels)
+    notes = (say("The shop wrote: {text}", text=note.text) for note in order.notes[-1:])
+    return sentences(opening, *_changes(order, say), *_refunds(order, say), *parcels, *notes)
 
 
 def _is_confirmed(order: Order) -> bool:
@@ -29,7 +30,7 @@ def _is_confirmed(order: Order) -> bool:
 
 def has_news(order: Order) -> bool:
     """Whether a plain confirmation would mislead."""
-    return not _is_confirmed(order) or bool(order.refunds)
+    return not _is_confirmed(order) or bool(order.refunds or order.notes)
 
 
 def _changes(order: Order, say: Language) -> Iterator[str]:

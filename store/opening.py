@@ -191,7 +191,9 @@ def _connected(
     sync = catalog_sync(settings, db, clock)
     offers = Offers(db, sync.remote, clock)
     opening = OrderOpening(db, clock, sync.remote.writer, offers) if sync.remote.writer else None
-    return Connected(settings, db, clock, no_rates, sync.remote, offers, sync, opening)
+    with db.engine.connect() as connection:
+        country = synced.profile(connection).country
+    return Connected(settings, db, clock, no_rates, country, sync.remote, offers, sync, opening)
 
 
 def _check_synced(settings: ConnectionSettings, db: Database) -> None:

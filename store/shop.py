@@ -57,6 +57,11 @@ class Shop:
     def database_name(self) -> str:
         return "PostgreSQL" if self.db.is_postgres else "SQLite"
 
+    @property
+    def takes_test_payments(self) -> bool:
+        """A connected shop's own checkout takes real money, whatever the provider here."""
+        return self.provider.is_test and bool(self.payments.handlers)
+
     async def check_database(self) -> None:
         await self.db.ping()
 

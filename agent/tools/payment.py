@@ -43,7 +43,11 @@ class PaymentTools:
         if message.payment:
             payment = read_payment(message.payment.get_secret_value(), message.request_key)
             payment = replace(payment, total=total, fingerprint=fingerprint)
-        elif self.test_card and isinstance(self.shop.provider, sandbox.Sandbox):
+        elif (
+            self.test_card
+            and self.shop.takes_test_payments
+            and isinstance(self.shop.provider, sandbox.Sandbox)
+        ):
             if not tool_context.tool_confirmation:
                 return await self._ask_to_use_test_card(tool_context)
             if not tool_context.tool_confirmation.confirmed:

@@ -94,7 +94,7 @@ def view(
     is_asked = bool(typed or edit == "change" or (faults and (edit or is_hosted)))
     fields = None
     if is_asked and checkout.status.is_open and checkout.quote.lines:
-        fields = details.details_form(checkout, typed, edit == "sent", shop.checkouts.rates, say)
+        fields = details.details_form(checkout, typed, edit == "sent", shop, say)
 
     notices: dict[Place, list[Notice]] = {"lines": [], "codes": [], "pay": []}
     if error := pressed.error:

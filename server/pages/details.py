@@ -12,7 +12,7 @@ from store.basket import Basket
 from store.checkout.errors import DetailInvalid, DetailMissing, NotServed
 from store.checkout.model import Checkout
 from store.errors import ShopError
-from store.settings.rates import Rates
+from store.shop import Shop
 
 _RECIPIENT = "recipient_"
 _POSTAL = tuple(field.name for field in fields(Address))
@@ -85,10 +85,10 @@ def faults(checkout: Checkout) -> dict[str, ShopError]:
 
 
 def details_form(
-    checkout: Checkout, typed: Mapping[str, str], was_sent: bool, rates: Rates, say: Language
+    checkout: Checkout, typed: Mapping[str, str], was_sent: bool, shop: Shop, say: Language
 ) -> DetailsForm:
     """`typed` is what has not been saved. A blank is no fault until the form `was_sent`."""
-    stored, countries = checkout.basket, _countries(rates, say)
+    stored, countries = checkout.basket, _countries(shop, say)
     saved = asdict(stored.buyer) | asdict(stored.address)
     saved |= {_RECIPIENT + name: text for name, text in asdict(stored.named_recipient).items()}
     values, problems = saved | dict(typed), faults(checkout)
@@ -121,7 +121,8 @@ def details_form(
         field("recipient_last_name", say("Recipient’s last name")),
         field("recipient_phone_number", optional(say("Recipient’s phone"))),
     ]
-    postal = _postal_fields(country, Address() if is_elsewhere else stored.address, ships, say)
+    is_whole = ships or bool(shop.connected)  # Its orders always have a billing address.
+    postal = _postal_fields(country, Address() if is_elsewhere else stored.address, is_whole, say)
     address = [field("address_country", say("Country"), tuple(countries.items()))]
     address += [
         field(f.name, f.label if f.is_required else optional(f.label), f.choices) for f in postal
@@ -132,9 +133,11 @@ def details_form(
     return DetailsForm(country, buyer, address, gift)
 
 
-def _postal_fields(country: str, saved: Address, ships: bool, say: Language) -> list[AddressField]:
+def _postal_fields(
+    country: str, saved: Address, is_whole: bool, say: Language
+) -> list[AddressField]:
     usual = address_fields(country, say)
-    if not ships:
+    if not is_whole:
         # Only the place of sale is needed, for its tax.
         return [replace(f, is_required=True) for f in usual if f.choices]
     # A platform may have given a city where the post needs none, and it must stay in sight.
@@ -142,8 +145,10 @@ def _postal_fields(country: str, saved: Address, ships: bool, say: Language) -> 
     return usual + [address_field(n, country, say) for n in sorted(others) if getattr(saved, n)]
 
 
-def _countries(rates: Rates, say: Language) -> dict[str, str]:
+def _countries(shop: Shop, say: Language) -> dict[str, str]:
     """Those that the shop ships to come first."""
     names = country_names(say)
-    served = (place[:2] for zone in rates.shipping if zone.rates for place in zone.to)
+    zones = shop.checkouts.rates.shipping
+    served = [place[:2] for zone in zones if zone.rates for place in zone.to]
+    served += [shop.connected.home_country] if shop.connected else []
     return {code: names[code] for code in (*served, *names) if code in names}

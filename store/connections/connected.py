@@ -56,6 +56,7 @@ class Connected:
     db: Database
     clock: Callable[[], float]
     no_rates: Rates  # For the catalog's prices alone, while the shop has given no quote.
+    home_country: str
     remote: Remote
     offers: Offers
     sync: CatalogSync

@@ -19,6 +19,7 @@ class Profile:
     version: str
     tax_included: bool  # In the prices that its shoppers see.
     details: Mapping[str, Any] = field(default_factory=dict)  # JSON, for that kind alone.
+    country: str = ""  # Where it is.
 
 
 @dataclass(frozen=True, slots=True)

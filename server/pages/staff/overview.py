@@ -12,6 +12,6 @@ LATEST_ORDERS = 6
 
 async def figures(visit: Visit) -> Response:
     shop = visit.shop
-    days = await shop.staff.daily_figures(DAYS, shop.provider.is_test)
+    days = await shop.staff.daily_figures(DAYS, shop.takes_test_payments)
     latest = await shop.orders.find(OrderSearch(), LATEST_ORDERS)
     return await visit.render("staff/overview.html", days=days, whole=added_up(days), orders=latest)

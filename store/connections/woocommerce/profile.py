@@ -41,7 +41,8 @@ async def read_profile(client: Client) -> Profile:
         "states": {c["code"]: _states(c) for c in countries if c["states"]},
     }
     site = await client.get("", _fields="name")
-    return Profile(plain(site["name"]), currency, version, shows_tax, details)
+    country = settings["default_country"][:2]
+    return Profile(plain(site["name"]), currency, version, shows_tax, details, country)
 
 
 def _states(country: Json) -> dict[str, str]:

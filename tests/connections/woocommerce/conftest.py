@@ -53,7 +53,9 @@ def line(woo, monkeypatch):
     async def carry(transport, request):
         if not str(request.url).startswith(woo.url) or ACTING.get():
             return await send(transport, request)
-        parts = request.url.path.removeprefix("/wp-json/wc/store/v1/").removeprefix("/wp-json/wc/v3/")
+        parts = request.url.path.removeprefix("/wp-json/wc/store/v1/").removeprefix(
+            "/wp-json/wc/v3/"
+        )
         name = f"{request.method} {'/'.join('N' if p.isdigit() else p for p in parts.split('/'))}"
         line.calls.append(name)
         if line.is_down:

@@ -1,7 +1,7 @@
 from uuid import uuid4
 
 from store.catalog.model import Search
-from store.connections.sync import FULL_PASS_SECONDS, POLL_SECONDS
+from store.connections.sync import POLL_SECONDS
 
 
 async def on_sale(store, *ids):
@@ -83,7 +83,7 @@ async def test_an_erased_product_cannot_be_bought_and_goes_with_the_full_pass(wo
     await woo("DELETE", f"products/{pot}", {"force": "true"})
 
     assert "was not found" in (await store.shopper().adds(pot)).text
-    await store.after(FULL_PASS_SECONDS)
+    await store.after(6 * 3600)
     assert await on_sale(store, pot) == {}
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from store.approvals.model import Decision, Verdict
 from store.connections.orders.following import SOONEST_SECONDS
 from store.connections.orders.opening import SWEEP_SECONDS
 from store.connections.orders.writing import SETTLING_SECONDS
@@ -7,7 +8,6 @@ from store.connections.sync import POLL_SECONDS
 from store.orders.errors import ManagedThere
 from store.orders.model import OrderStatus
 from tests.connections.woocommerce.shopping import VIENNA, gets_a_quote, options
-from store.approvals.model import Decision, Verdict
 from tests.support.stripe_fake import APPROVED, DECLINED
 
 
@@ -85,7 +85,10 @@ async def test_a_decline_frees_a_single_use_coupon_for_the_next_card(woo, pot, s
     await pays(store, ada)
     await store.after()
 
-    assert (await statuses(woo, pot), stripe.charged) == (["cancelled", "processing"], [quote.total])
+    assert (await statuses(woo, pot), stripe.charged) == (
+        ["cancelled", "processing"],
+        [quote.total],
+    )
 
 
 async def test_a_free_order_is_placed_too(woo, selling, stripe):
@@ -255,7 +258,9 @@ async def test_each_refund_moves_money_once_wherever_it_is_made(woo, pot, sellin
 
 
 @pytest.mark.parametrize("where", ["here", "there", "both"])
-async def test_a_cancellation_returns_the_money_and_the_stock_once(woo, pot, selling, stripe, where):
+async def test_a_cancellation_returns_the_money_and_the_stock_once(
+    woo, pot, selling, stripe, where
+):
     store = await selling()
     _, order = await buys(store, pot, 2)
     await store.after(POLL_SECONDS)
@@ -281,4 +286,7 @@ async def test_a_paid_order_that_was_erased_there_needs_attention(woo, pot, sell
     await store.after()
 
     [trouble] = await store.shop.staff.troubles()
-    assert (trouble.about, "no longer in WooCommerce" in trouble.error) == (reply.order["label"], True)
+    assert (trouble.about, "no longer in WooCommerce" in trouble.error) == (
+        reply.order["label"],
+        True,
+    )

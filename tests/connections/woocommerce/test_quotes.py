@@ -1,8 +1,8 @@
 import asyncio
 from urllib.parse import parse_qs, urlsplit
 
-from constants import REST_PATH
 from language.staff import trouble_words
+from protocol.ucp.discovery import REST_PATH
 from store.connections.offers import PAUSE_SECONDS
 from store.connections.sync import POLL_SECONDS
 from store.connections.woocommerce.client import STORE
@@ -75,7 +75,9 @@ async def test_a_basket_longer_than_one_batch_is_priced_whole(woo, connect, line
     await asyncio.gather(*(store.shopper().adds(teas[0]) for _ in range(3)))
     assert line.calls == ["GET cart", "POST batch"]
     agent = {"UCP-Agent": f'profile="{store.url}/.well-known/ucp"'}
-    created = await store.http.post(f"{REST_PATH}/checkout-sessions", json={"line_items": lines}, headers=agent)
+    created = await store.http.post(
+        f"{REST_PATH}/checkout-sessions", json={"line_items": lines}, headers=agent
+    )
 
     assert created.json()["totals"][-1]["amount"] == 26 * 119
     assert line.calls[2:] == ["GET cart", "POST batch", "POST batch"]
@@ -105,7 +107,9 @@ async def test_the_link_opens_the_shops_checkout_with_the_basket_as_it_is_now(wo
 async def test_an_order_made_there_is_found_and_followed_without_its_address(woo, pot, connect):
     store = await connect()
     ada = store.shopper()
-    link = (await store.http.get((await ada.adds(pot)).checkout["continue_url"])).headers["location"]
+    link = (await store.http.get((await ada.adds(pot)).checkout["continue_url"])).headers[
+        "location"
+    ]
     [reference] = parse_qs(urlsplit(link).query)["utm_content"]
     mark = [{"key": "_wc_order_attribution_utm_content", "value": reference}]
     address = {"first_name": "Payer", "address_1": "Secret Lane 1", "country": "DE"}
@@ -139,7 +143,11 @@ async def test_while_the_shop_is_down_search_works_and_everyone_is_told(pot, con
     page = await store.http.get(link, follow_redirects=True)
     added = await bob.adds(pot, 2)
     assert "order system is not answering" in page.text
-    assert (added.items, added.status, added.codes) == ({pot: 2}, "incomplete", ["shop_unavailable"])
+    assert (added.items, added.status, added.codes) == (
+        {pot: 2},
+        "incomplete",
+        ["shop_unavailable"],
+    )
     assert line.calls[2:] == ["GET cart"]
     assert (await bob.presses("search_shopping_catalog", query="teapot")).products
     for _ in range(3):

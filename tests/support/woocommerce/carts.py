@@ -24,12 +24,16 @@ class Cart:
         chosen = {entry["attribute"]: entry["value"] for entry in body.get("variation", ())}
         fixed = {attribute["name"] for attribute in product["attributes"]}
         for attribute in records.products.get(product["parent_id"], {}).get("attributes", ()):
-            allowed = records.attributes.get(attribute["id"], {}).get("terms") or attribute["options"]
+            allowed = (
+                records.attributes.get(attribute["id"], {}).get("terms") or attribute["options"]
+            )
             if attribute["name"] not in fixed and chosen.get(attribute["slug"]) not in allowed:
                 raise WooError(400, "woocommerce_rest_missing_variation_data", "Missing data.")
         quantity = 1 if product["sold_individually"] else body["quantity"]
         holder = records.stock_holder(records.products[number])
-        drawn = sum(n for i, n in self.items.values() if records.stock_holder(records.products[i]) is holder)
+        drawn = sum(
+            n for i, n in self.items.values() if records.stock_holder(records.products[i]) is holder
+        )
         if product["stock_status"] == "outofstock":
             message = f"You cannot add &quot;{holder['name']}&quot; because it is out of stock."
             raise WooError(400, "woocommerce_rest_product_out_of_stock", message)

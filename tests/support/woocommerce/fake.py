@@ -208,7 +208,9 @@ def _authenticate(request):
     signature, key = given.pop("oauth_signature"), given["oauth_consumer_key"]
     pairs = sorted({**request.query, **given}.items())
     query = "&".join(f"{quote(name, '')}={quote(text, '')}" for name, text in pairs)
-    signed = "&".join((request.method, quote(str(request.url.with_query(None)), ""), quote(query, "")))
+    signed = "&".join(
+        (request.method, quote(str(request.url.with_query(None)), ""), quote(query, ""))
+    )
     expected = b64encode(hmac.digest(f"{SECRET}&".encode(), signed.encode(), "sha1")).decode()
     if key not in (KEY, READ_ONLY_KEY) or signature != expected:
         message = "Invalid signature - provided signature does not match."

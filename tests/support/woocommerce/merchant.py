@@ -52,7 +52,9 @@ class Merchant:
 
     async def offers(self, percent, **rules):
         code = f"save{uuid4().hex[:8]}"
-        await self("POST", "coupons", code=code, discount_type="percent", amount=str(percent), **rules)
+        await self(
+            "POST", "coupons", code=code, discount_type="percent", amount=str(percent), **rules
+        )
         return code
 
     async def sells(self, product_id, quantity=1, **more):
@@ -64,7 +66,9 @@ class Merchant:
         """Oldest first."""
         found = await self("GET", "orders", {"per_page": 100, "product": product_id})
         ids = ("product_id", "variation_id")
-        own = (o for o in found if any(str(i[k]) == product_id for i in o["line_items"] for k in ids))
+        own = (
+            o for o in found if any(str(i[k]) == product_id for i in o["line_items"] for k in ids)
+        )
         return sorted(own, key=lambda order: order["id"])
 
     async def sets(self, group, name, value):

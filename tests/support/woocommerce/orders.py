@@ -50,7 +50,9 @@ def update(records, order, body):
     for change in body.get("shipping_lines", ()):
         order["shipping_lines"][0]["total"] = change["total"]
         _add_up(order)
-    order |= {name: body[name] for name in ("status", "transaction_id", "meta_data") if name in body}
+    order |= {
+        name: body[name] for name in ("status", "transaction_id", "meta_data") if name in body
+    }
     if body.get("set_paid") and order["status"] in ("pending", "failed") and cents(order["total"]):
         order["status"] = "processing"
     if order["status"] in ("processing", "completed"):

@@ -38,7 +38,9 @@ def price_lines(goods, country, coupons):
         due, at_home = (rate(place, product["tax_class"]) for place in (country, HOME))
         gross = left = Decimal(product["price"]) * quantity / (1 + at_home) * (1 + due)
         for coupon in coupons:
-            off = (gross.quantize(CENT) * Decimal(coupon["amount"]) / 100).quantize(CENT, ROUND_DOWN)
+            off = (gross.quantize(CENT) * Decimal(coupon["amount"]) / 100).quantize(
+                CENT, ROUND_DOWN
+            )
             left, taken[coupon["code"]] = left - off, taken[coupon["code"]] + cents(off)
         parts = ((amount / (1 + due), amount * due / (1 + due)) for amount in (gross, left))
         lines.append(PricedLine(*(cents(part) for pair in parts for part in pair)))

@@ -91,7 +91,9 @@ class Records:
     def usable_coupon(self, code, email=None):
         """Only an order knows of a guest's earlier uses."""
         if not (coupon := self.coupons.get(code.lower())):
-            raise _coupon_error(f"Coupon &quot;{code}&quot; cannot be applied because it does not exist.")
+            raise _coupon_error(
+                f"Coupon &quot;{code}&quot; cannot be applied because it does not exist."
+            )
         uses = [
             order["billing"].get("email")
             for order in self.orders.values()
