@@ -146,7 +146,7 @@ def _receipt(checkout: Checkout, to: Audience, will_ship: bool) -> Iterator[str]
     basket, quote, say = checkout.basket, checkout.quote, to.say
     yield "\n".join(f"- {line}" for line in item_lines(quote, say))
     yield ", ".join(f"{row.label} {to.money(row.amount)}" for row in sums(quote, say))
-    if quote.shipping and will_ship:
+    if quote.shipping and will_ship and basket.address.street_address:
         address = address_in_a_line(basket.address, say)
         yield say("Ships to {name}, {address}", name=basket.recipient.name, address=address)
     if basket.note:

@@ -57,7 +57,7 @@ async def detail(visit: Visit) -> Response:
     return await visit.render(
         "staff/order.html",
         order=order,
-        attempt=await shop.payments.attempt(order.attempt_id),
+        attempt=None if order.paid_there else await shop.payments.attempt(order.attempt_id),
         history=[(happening, *history_entry(happening, order)) for happening in history],
         conversation=await shop.staff.conversation_of(order),
         banner=action_notice(order, visit.form["done"]),

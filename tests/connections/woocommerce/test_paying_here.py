@@ -8,6 +8,7 @@ from store.connections.sync import POLL_SECONDS
 from store.orders.errors import ManagedThere
 from store.orders.model import OrderStatus
 from tests.connections.woocommerce.shopping import VIENNA, gets_a_quote, options
+from tests.support.shoppers import payment
 from tests.support.stripe_fake import APPROVED, DECLINED
 
 
@@ -194,7 +195,8 @@ async def test_an_approved_order_is_checked_again_before_the_capture(
     store = await selling(approval={"over": 1})
     ada = store.shopper()
     await gets_a_quote(ada, pot)
-    await pays(store, ada)
+    card = payment(APPROVED, store.shop.provider.handlers[0].id)
+    await ada.sends(*card, configuration={"returnImmediately": True})
     [pending], [ticket] = await woo.orders_of(pot), await store.shop.approvals.pending()
     if meanwhile == "sold out":
         await woo.changes(pot, stock_quantity=0)

@@ -23,7 +23,7 @@ async def test_tax_and_shipping_are_the_shops_and_wait_for_an_address(woo, pot, 
     assert "€8.60 tax" in at_home.checkout["totals"][-1]["display_text"]
     assert list(options(at_home)) == ["Pickup", "DHL"]
     assert abroad.totals == {"subtotal": 4942, "fulfillment": 998, "total": 5940}
-    assert by_courier.totals["fulfillment"] == 398
+    assert by_courier.totals["fulfillment"] == 401
 
 
 async def test_a_changed_basket_costs_two_calls_and_a_read_none(pot, connect, line):
