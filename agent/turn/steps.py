@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,9 @@ from agent.replies.result import Result
 from agent.turn.events import latest_calls
 from language.say import paragraphs
 from protocol.redaction import without_cards
+from store.basket import NotInBasket
 from store.card_numbers import without_card_numbers
+from store.catalog.errors import UnknownItem
 from store.catalog.model import Variant
 from store.conversations.model import Offer, ToolCall, Want
 from store.errors import InvalidInput
@@ -32,6 +35,25 @@ class Step:
     tool: str
     arguments: dict[str, Any]
     result: Result
+
+    def corrects(self, slip: "Step") -> bool:
+        """Whether this is another try at the same thing, and not just at the same tool."""
+        if not (
+            self.tool == slip.tool and isinstance(slip.result, Refused) and slip.result.is_slip
+        ):
+            return False
+        if not (meant := slip.arguments.get("product_id")):
+            given = {name: value for name, value in slip.arguments.items() if name != LAST_STEP}
+            return not given or any(
+                name in given or value in given.values() for name, value in self.arguments.items()
+            )
+        chosen = self.arguments.get("product_id")
+        if meant == chosen or not isinstance(slip.result.error, UnknownItem | NotInBasket):
+            return bool(meant == chosen)
+        # An id that was guessed from the product's name.
+        checkout = self.result.checkout if isinstance(self.result, Done) else None
+        lines = checkout.quote.lines if checkout else ()
+        return _words(meant) <= _words(chosen, *(i.title for i in lines if i.variant_id == chosen))
 
 
 class Steps:
@@ -108,16 +130,15 @@ class Steps:
         return [Want(want.kind, without_card_numbers(want.text)) for want in wants]
 
     def _standing(self, events: Sequence[Event]) -> dict[str | None, Step]:
-        """Without any slip that the model went on to correct, by calling that tool again."""
-        corrected, called_later = set(), set[str | None]()
+        """Without any slip that the model went on to correct."""
+        standing, later = dict(self._by_call), list[Step]()
         for calls in (event.get_function_calls() for event in reversed(events)):
-            corrected |= {call.id for call in calls if call.name in called_later}
-            called_later |= {call.name for call in calls}
-        return {
-            key: step
-            for key, step in self._by_call.items()
-            if not (key in corrected and isinstance(step.result, Refused) and step.result.is_slip)
-        }
+            steps = {call.id: standing[call.id] for call in calls if call.id in standing}
+            for key, step in steps.items():
+                if any(retry.corrects(step) for retry in later):
+                    del standing[key]
+            later += steps.values()
+        return standing
 
     def other_responses(self, events: Sequence[Event]) -> Iterator[types.FunctionResponse]:
         """From tools that are not the shop's own."""
@@ -146,6 +167,10 @@ class Steps:
             own = (variant for variant in shown if by_id.get(variant.id) == call.id)
             offered = [Offer(variant.title, variant.price, variant.in_stock) for variant in own]
             yield ToolCall(shorten(call.name or "", 64), arguments, code, offered)
+
+
+def _words(*texts: object) -> set[str]:
+    return {word for text in texts for word in re.findall(r"[^\W_]+", str(text).casefold())}
 
 
 def _fit_to_store(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -42,6 +42,24 @@ async def test_the_shops_account_of_a_change_is_kept_apart_from_the_models_words
             [call("add_to_checkout", product_id="chips"), call("get_checkout")],
             "not in the shop’s catalog",
         ),
+        (
+            [call("add_to_checkout", product_id=name) for name in ("chips", "pot")],
+            "not in the shop’s catalog",
+        ),
+        (
+            [
+                call("add_to_checkout", product_id=i, quantity=n)
+                for i, n in (("oat", 0), ("pot", 1))
+            ],
+            "The quantity must be",
+        ),
+        (
+            [
+                call("update_checkout", shipping_option="drone"),
+                call("update_checkout", discount_codes=["TEN"]),
+            ],
+            "shipping option",
+        ),
         ([call("update_checkout", discount_codes=["NOPE"])], "NOPE is not a valid code"),
         ([call("add_to_cart", product_id="oat")], "nothing was changed"),
         ([call("start_payment")], "ready to pay"),
