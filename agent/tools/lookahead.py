@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from google.adk.agents.context import Context
 
@@ -16,6 +17,7 @@ MOST_PHRASES = 4
 MOST_WORDS = 10  # A longer phrase is talk, and what it matched would be chance.
 HITS = 12  # Shared among the phrases.
 LOOSE_HITS = 3
+VARIANTS = 32  # Shared too. Each one is some 90 bytes of prompt.
 PASSAGES = 2
 READ_LENGTH = 600
 
@@ -41,8 +43,10 @@ class Lookahead:
         for phrase in phrases:
             search = Search(phrase, limit=min(PAGE_SIZE, HITS // len(phrases)))
             page = await self.desk.shop.catalog.search(search)
-            if page.partial:
-                page = replace(page, products=page.products[:LOOSE_HITS], has_more=True)
+            sizes = accumulate(1 if p.variant_named else len(p.variants) for p in page.products)
+            fitting = max(1, sum(size <= VARIANTS // len(phrases) for size in sizes))
+            kept = page.products[: min(fitting, LOOSE_HITS) if page.partial else fitting]
+            page = replace(page, products=kept, has_more=page.has_more or kept != page.products)
             if page.products:
                 found[phrase] = await presented(page, context)
         return found

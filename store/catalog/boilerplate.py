@@ -1,7 +1,7 @@
 """Runs of words that many descriptions share, such as a note on delivery pasted into each."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from sqlalchemy import Connection, func, select
@@ -21,7 +21,7 @@ class Boilerplate:
     """Learnt from a sample, once for each import. Safe to share between threads."""
 
     def __init__(self) -> None:
-        self._learnt: tuple[int, frozenset[Run]] | None = None
+        self._learnt: tuple[int, Mapping[Run, int]] | None = None
 
     def strip(self, connection: Connection, descriptions: Sequence[str]) -> list[str]:
         """An ellipsis marks a cut after the start, so that no list looks whole."""
@@ -43,15 +43,17 @@ def _runs(words: Sequence[str]) -> Iterator[Run]:
     return zip(*(words[start:READ_WORDS] for start in range(RUN)), strict=False)
 
 
-def _shared_runs(descriptions: Sequence[str]) -> frozenset[Run]:
+def _shared_runs(descriptions: Sequence[str]) -> dict[Run, int]:
     counts = Counter(run for text in descriptions for run in set(_runs(text.split())))
     least = max(LEAST_PRODUCTS, LEAST_SHARE * len(descriptions))
-    return frozenset(run for run, count in counts.items() if count >= least)
+    return {run: count for run, count in counts.items() if count >= least}
 
 
-def _without(shared: frozenset[Run], text: str) -> str:
+def _without(shared: Mapping[Run, int], text: str) -> str:
     words = text.split()
-    starts = (start for start, run in enumerate(_runs(words)) if run in shared)
+    counts = [shared.get(run, 0) for run in _runs(words)]
+    # A common first word after it, such as "The", makes a run that is far rarer than those before.
+    starts = (at for at, n in enumerate(counts) if 2 * n > max(counts[max(0, at - RUN) : at + RUN]))
     cut = {place for start in starts for place in range(start, start + RUN)}
     pieces = groupby(enumerate(words), key=lambda word: word[0] in cut)
     kept = ("…" if is_cut else " ".join(word for _, word in piece) for is_cut, piece in pieces)

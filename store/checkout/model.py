@@ -111,6 +111,10 @@ class Purchase:
         return self.basket.recipient
 
     @property
+    def note(self) -> str:
+        return self.basket.note
+
+    @property
     def delivery(self) -> Delivery:
         method = DeliveryMethod.SHIPPING if self.quote.ships else DeliveryMethod.NONE
         return Delivery(method, self.basket.address)
@@ -121,9 +125,9 @@ class Purchase:
         basket, quote = self.basket, self.quote
         lines = [(line.variant_id, line.quantity, line.net) for line in quote.lines]
         option = quote.shipping and quote.shipping.id
-        return digest(
-            lines, option, quote.total, basket.address.key, basket.recipient.name, basket.buyer
-        )
+        people = basket.recipient.name, basket.buyer
+        note = [basket.note] if basket.note else []
+        return digest(lines, option, quote.total, basket.address.key, *people, *note)
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,6 +61,7 @@ class Outbox:
             consent=purchase.basket.consent,
             recipient=purchase.recipient,
             delivery=purchase.delivery,
+            note=purchase.note,
             events=(Placed(self.clock()),),
             outside_id=attempt.outside_id,
             subscriber=attempt.subscriber,

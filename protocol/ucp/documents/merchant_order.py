@@ -1,4 +1,4 @@
-"""An order for the merchant's own systems: UCP's document, with the buyer and each SKU."""
+"""An order for the merchant's own systems: UCP's document, with the buyer, note and SKUs."""
 
 from protocol import Json
 from protocol.ucp.documents.checkout import buyer_document
@@ -12,4 +12,5 @@ def merchant_order(order: Order, terms: Terms) -> Json:
     for entry, line in zip(document["line_items"], order.quote.lines, strict=True):
         if line.sku:
             entry["item"]["sku"] = line.sku
-    return {**document, "buyer": buyer_document(order.buyer, order.consent, terms)}
+    note = {"note": order.note} if order.note else {}
+    return {**document, "buyer": buyer_document(order.buyer, order.consent, terms), **note}
