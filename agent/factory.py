@@ -19,6 +19,7 @@ from agent.tools.catalog import CatalogTools
 from agent.tools.checkout import CheckoutTools
 from agent.tools.lookahead import Lookahead
 from agent.tools.memory import MemoryTools
+from agent.tools.orders import HelpTools, OnceOrderIsFound, OrderTools
 from agent.tools.payment import PaymentTools
 from agent.tools.shop_tool import tools_in
 from agent.turn import callbacks
@@ -48,6 +49,8 @@ def build_agent(
             *tools_in(CatalogTools(shop), shop),
             *tools_in(CheckoutTools(shop), shop, on_checkout=True),
             *tools_in(PaymentTools(shop, test_card), shop, on_checkout=True),
+            *tools_in(HelpTools(shop), shop),
+            *tools_in(OrderTools(shop), shop, kind=OnceOrderIsFound),
             *tools_in(MemoryTools(shop), shop),
             *tools_in(desk, shop, is_action=False),
             *specialists(shop, settings, chain),

@@ -28,11 +28,13 @@ class Reply:
     message_id: str = field(default_factory=lambda: str(uuid4()))
     model_text: str = ""  # The start of `text` that the shop did not write itself.
     account: str = ""  # What the turn changed, when `text` leaves the telling to the model.
+    staff_text: str = ""  # The end of `text`: answers from staff that came since the last reply.
 
     @property
     def authors(self) -> dict[str, str]:
-        rest = self.text.removeprefix(self.model_text).lstrip()
-        return {"model": self.model_text, "shop": paragraphs(self.account, rest)}
+        rest = self.text.removeprefix(self.model_text).removesuffix(self.staff_text).strip()
+        authors = {"model": self.model_text, "shop": paragraphs(self.account, rest)}
+        return authors | {"staff": self.staff_text} if self.staff_text else authors
 
     def dump(self) -> str:
         return orjson.dumps(self).decode()

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
+from dataclasses import replace
 from functools import partial
 
 from google.adk.agents import LlmAgent, RunConfig
@@ -15,6 +16,7 @@ from google.genai import types
 
 from agent.factory import AGENT_NAME
 from agent.models.meter import Meter, current_meter
+from agent.replies.person import answers_in, thread_document
 from agent.replies.reply import Findings
 from agent.replies.result import Audience
 from agent.settings import AgentLimits
@@ -24,9 +26,11 @@ from agent.turn.events import events_of_turn, words_in
 from agent.turn.message import Incoming
 from agent.turn.sessions import TurnSessions, lasting_state
 from agent.turn.state import Turn
-from constants import ADK_TURN_STATE
+from constants import ADK_PERSON_STATE, ADK_TURN_STATE, PERSON_KEY
 from executor.reply import Reply
+from language.say import paragraphs
 from protocol.http.limits import RateLimit
+from store.aftersale.model import Thread
 from store.checkout.model import Status
 from store.conversations.model import FinishedTurn, OpenTurn
 from store.shop import Shop
@@ -70,6 +74,9 @@ class Turns:
             turn = Turn(message, Audience(self._shop, message.terms), meter)
             with self._sessions.lend(message.turn.conversation_id, opened.state) as session:
                 reply = await self._run(turn, session, observer)
+            inbox, thread = self._shop.aftersale.inbox, None
+            if session.state.get(ADK_PERSON_STATE) and (thread := await inbox.in_chat(session.id)):
+                reply = _with_answers(reply, thread, message)
             assert turn.ends.remembered is not None
             calls = list(turn.steps.for_the_record(events_of_turn(session), turn.ends.offered))
             opened.finished = FinishedTurn(
@@ -80,6 +87,8 @@ class Turns:
                 lasting_state(session),
                 turn.steps.wants(),
             )
+        if thread:
+            await inbox.mark_delivered(thread)
         return reply
 
     async def aclose(self) -> None:
@@ -120,6 +129,15 @@ class Turns:
         said = words_in(events)
         model_text = said.removesuffix(turn.ends.closing).rstrip()
         return Reply(said, data, _awaiting(turn), model_text=model_text, account=turn.ends.account)
+
+
+def _with_answers(reply: Reply, thread: Thread, message: Incoming) -> Reply:
+    """The shop cannot start a message, so what staff wrote comes with the next reply."""
+    say = message.terms.say
+    if not (answers := answers_in(thread, say)):
+        return reply
+    data = reply.data | ({PERSON_KEY: thread_document(thread, say)} if message.wants_data else {})
+    return replace(reply, text=paragraphs(reply.text, answers), data=data, staff_text=answers)
 
 
 def _awaiting(turn: Turn) -> tuple[str, str] | None:

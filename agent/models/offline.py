@@ -12,6 +12,7 @@ from google.genai import types
 from agent.replies.note import is_note, read_note
 from language.say import ENGLISH, Language, paragraphs, sentences
 from protocol import Json
+from store.ids import REFERENCE_PATTERN
 
 # ADK gives a model only the request, so the turn's language comes beside it.
 current_language = ContextVar("current_language", default=ENGLISH)
@@ -26,6 +27,15 @@ _BASKET = r"(?:my |the )?(?:basket|cart|order|total)"
 _SEARCH = r"show(?: me)?|find(?: me)?|search(?: for)?|do you (?:have|sell)|browse"
 _POLICY = r"polic(?:y|ies)|returns?|refunds?|shipping|delivery|contact"
 _MORE = r"(?:show(?: me)? )?more"
+_PERSON = (
+    r"(?:(?:can i|i want to|let me) )?(?:talk|speak) (?:to|with) (?:an? )?(?:person|human|someone)"
+)
+_ABOUT_ORDER = (
+    r"(?:(?:can i|i want to) )?"
+    r"(?:where(?:['\u2019]s| is)|track|cancel|change|return|exchange) my (?:order|parcel)\b.*"
+)
+_REFERENCE = re.compile(rf"\b(?:{REFERENCE_PATTERN}|(?i:(?=.{{0,10}}\d){REFERENCE_PATTERN}))\b")
+_ANY_EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 _EMAIL = r"(?:and )?(?:(?:my )?e-?mail(?: is|:)? )?(?P<email>[^\s,@]+@[^\s,@]+)"
 _NAME = r"(?P<first_name>[^\s,\d]+)(?: (?P<last_name>[^,\d]+))?"
 _CITY = r"(?P<address_locality>[^,\d]{3,})"
@@ -91,6 +101,8 @@ def commands(say: Language) -> str:
 - ship to NAME, STREET, CITY, REGION POSTCODE, COUNTRY, email ADDRESS
 - use code CODE, or use express shipping
 - check out
+- where is my order? REFERENCE, EMAIL
+- talk to a person
 - a question about the shop's policies"""
     )
 
@@ -109,9 +121,7 @@ class _Rules:
             return self._change(found[1], "update_checkout", quantity=_count(found[2]))
         if found := _match(rf"(?:remove|delete) (.+?)(?: from {_BASKET})?", text):
             return self._change(found[1], "remove_from_checkout")
-        if "order" in self.note and _match(r"where(?:['\u2019]s| is) my order", text):
-            return _text(self.note["order"])
-        if call := _plain_call(text):
+        if call := self._after_sale(text) or _plain_call(text):
             return None if self.results else call
         if _match(r"(?:(?:ship|send|deliver)(?: it)? to|my name is) .+", text):
             return self._beside_basket(
@@ -121,6 +131,25 @@ class _Rules:
                 )
             )
         return self._look_for(text)
+
+    def _after_sale(self, text: str) -> types.Part | None:
+        """It only finds an order. The buttons and the link that come with it do the rest."""
+        if _match(_PERSON, text):
+            return _call("ask_for_person")
+        if len(text) > MAX_COMMAND_LENGTH:
+            return None
+        # The reference and the email address may come one message apart.
+        before = " ".join(self.heard_before[-1:])
+        reference, email = _REFERENCE.search(text), _ANY_EMAIL.search(text)
+        if reference or (email and _REFERENCE.search(before)):
+            reference = reference or _REFERENCE.search(before)
+            email = email or _ANY_EMAIL.search(before)
+            return _call(
+                "get_order", reference=reference and reference[0], email=email and email[0]
+            )
+        if "order" in self.note.get("checkout", {}) and _match(r"where.{0,3} my order", text):
+            return _call("get_checkout")  # Which is that order's receipt.
+        return _call("get_order") if _match(_ABOUT_ORDER, text) else None
 
     def _look_for(self, text: str) -> types.Part | None:
         if not self.results:

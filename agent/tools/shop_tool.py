@@ -116,14 +116,19 @@ class ShopTool(FunctionTool):
 
 
 def tools_in(
-    group: object, shop: Shop, *, is_action: bool = True, on_checkout: bool = False
+    group: object,
+    shop: Shop,
+    *,
+    is_action: bool = True,
+    on_checkout: bool = False,
+    kind: type[ShopTool] = ShopTool,
 ) -> list[ShopTool]:
     """Each of its public methods, in the order written."""
     names = (
         name for name, member in vars(type(group)).items() if inspect.iscoroutinefunction(member)
     )
     return [
-        ShopTool(getattr(group, name), shop, is_action=is_action, on_checkout=on_checkout)
+        kind(getattr(group, name), shop, is_action=is_action, on_checkout=on_checkout)
         for name in names
         if not name.startswith("_")
     ]

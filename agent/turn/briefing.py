@@ -10,6 +10,7 @@ from agent.replies.note import write_note
 from agent.replies.result import present
 from agent.replies.shipping import shipping_rates
 from agent.tools.lookahead import Lookahead
+from agent.tools.orders import after_sale_news
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import access_of, begin_turn, kept_of, turn_of
 from constants import (
@@ -76,6 +77,9 @@ class Briefing(BaseTool):
                 known["order"] = turn.ends.earlier_order = await self._earlier_order(context)
         else:
             known |= shipping_rates(None, turn.audience)
+        for news in await after_sale_news(shop, context):
+            known |= news.for_model(turn.audience)
+            turn.ends.noted.append(news)
         known["earlier_lists"] = state.get(ADK_EARLIER_LISTS_STATE)
         known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
         known["proposal"] = state.get(ADK_PROPOSAL_STATE)

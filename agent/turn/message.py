@@ -25,9 +25,8 @@ class Action:
         if not (isinstance(data, dict) and isinstance(data.get("action"), str)):
             return None
         arguments = without_cards({name: value for name, value in data.items() if name != "action"})
-        if "product_id" in data:
-            # A real id can look like a card number. An unknown one is refused, and never kept.
-            arguments["product_id"] = data["product_id"]
+        # A real id can look like a card number. An unknown one is refused, and never kept.
+        arguments |= {name: data[name] for name in ("product_id", "variants") if name in data}
         return cls(data["action"], arguments)
 
 

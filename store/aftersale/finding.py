@@ -1,6 +1,6 @@
 """Finding a shopper's order: by the conversation that placed it, or by reference and email."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
@@ -38,15 +38,17 @@ class Finder:
     can_email: Callable[[Order], bool]
 
     async def find(
-        self, access: Access, reference: str = "", email: str = "", proven: Collection[str] = ()
+        self, access: Access, reference: str = "", email: str = "", proven: Sequence[str] = ()
     ) -> InHand:
-        """With no reference, the conversation's latest order.
+        """With no reference, the latest order that the conversation placed, or else found.
 
         `proven` are references for which this conversation has already given the email address.
         """
         name, email = _tidy(reference), one_line("email", email).casefold()
         if own := await self.db.read(_placed_in, access, name):
             return InHand(own, is_own=True)
+        if proven and not (name or email):
+            name = proven[-1]
         if name in proven and (known := await self.db.read(_named, name)):
             return InHand(known, is_own=False)
         if not (name and email):

@@ -14,7 +14,15 @@ from store.inventory.errors import OutOfStock
 from store.money import to_minor
 from store.orders.corrections import corrected
 from store.orders.errors import NotPaid, OrderClosed
-from store.orders.events import Fulfilled, Item, Quantities
+from store.orders.events import (
+    Canceled,
+    DetailsCorrected,
+    Fulfilled,
+    Item,
+    ItemsSwapped,
+    LinesDropped,
+    Quantities,
+)
 from store.orders.model import Order, OrderStatus
 from store.orders.returns import ReturnState
 from store.pricing.model import QuotedLine
@@ -84,7 +92,20 @@ class Rules:
                 plan = self._redirect(plan, request)
             case Change.RETURN | Change.EXCHANGE:
                 plan = self._take_back(plan, request)
-        return replace(plan, fingerprint=digest(order.fingerprint, plan))
+        return replace(plan, fingerprint=digest(order.id, self._times_made(change), plan))
+
+    def _times_made(self, change: Change) -> int:
+        """In a plan's fingerprint, so that it works once, and outlives changes of other kinds."""
+        if change.is_after_shipping:
+            is_exchange = change is Change.EXCHANGE
+            return sum(bool(asked.replacements) == is_exchange for asked in self.order.returns)
+        kinds = {
+            Change.CANCEL: Canceled,
+            Change.DROP: LinesDropped,
+            Change.SWAP: ItemsSwapped,
+            Change.ADDRESS: DetailsCorrected,
+        }
+        return sum(isinstance(event, kinds[change]) for event in self.order.events)
 
     @property
     def _change_until(self) -> float:
