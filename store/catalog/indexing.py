@@ -27,7 +27,7 @@ from store.db.database import Database
 MAX_VOCABULARY = 200_000
 # These bound the memory. A term gets one row each time that they are reached.
 MAX_HELD_TERMS = 50_000
-MAX_HELD_ENTRIES = 10_000_000
+MAX_HELD_ENTRIES = 5_000_000
 MAX_RECENT_ENTRIES = 300_000
 ROWS_PER_TRANSACTION = 2000
 PRODUCTS_PER_READ = 1000
@@ -116,15 +116,20 @@ def ensure_indexed(db: Database, language: str) -> None:
     """Index the live catalog again if that was done in another language or by other rules.
 
     Workers that start together may each build an index. The first to finish publishes its own,
-    and the rest drop theirs. One that is killed changes nothing.
+    and the rest drop theirs. One that is killed changes nothing. A shop with no catalog gets an
+    empty index, which tells its first import the language.
     """
     state = select(
-        catalog.c.slot, catalog.c.generation, vocabularies.c["build", "language", "rules"]
-    ).join(vocabularies, vocabularies.c.slot == catalog.c.slot)
+        catalog.c.slot,
+        catalog.c.generation,
+        vocabularies.c.build,
+        vocabularies.c.language,
+        vocabularies.c.rules,
+    ).outerjoin(vocabularies, vocabularies.c.slot == catalog.c.slot)
     while True:
         with db.engine.connect() as conn:
-            live = conn.execute(state).first()
-        if live is None or (live.language, live.rules) == (language, RULES):
+            live = conn.execute(state).one()
+        if (live.language, live.rules) == (language, RULES):
             return
         writer = IndexWriter(db.transaction, live.slot, language)
         for number, product in _stored(db, live.slot):
@@ -135,10 +140,12 @@ def ensure_indexed(db: Database, language: str) -> None:
             if conn.execute(unchanged.values(generation=live.generation + 1)).rowcount:
                 writer.publish(conn)
                 # A search that is under way still reads the index that this one replaces.
-                unused = postings.c.build.not_in([writer.build, live.build])
+                unused = delete(postings).where(
+                    postings.c.build.not_in([writer.build, live.build or 0])
+                )
             else:
-                unused = postings.c.build == writer.build
-            conn.execute(delete(postings).where(postings.c.slot == live.slot, unused))
+                unused = delete(postings).where(postings.c.build == writer.build)
+            conn.execute(unused.where(postings.c.slot == live.slot))
 
 
 def _stored(db: Database, slot: int) -> Iterator[tuple[int, ProductText]]:

@@ -17,7 +17,7 @@ Long linen summer dress,60,,5,Dresses,,S
 Long linen summer dress,90,70,5,Dresses,,M
 Dress hanger,2,,5,Storage,,
 Sea salt,3,,5,Food,,
-Night shorts,40,30,5,Clothing,Light and reflective,
+Night shorts,40,30,5,Clothing,Reflective,Light Blue
 Front light,25,,5,Lights,,
 Rear light,15,,0,Lights,,
 """

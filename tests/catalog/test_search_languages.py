@@ -84,6 +84,13 @@ def test_workers_that_start_in_a_new_language_need_no_import(merchant):
     assert sorted(merchant.finds("Messer")) == ["Brotmesser", "Käsemesser"]
 
 
+def test_a_shop_that_opens_empty_indexes_its_first_catalog_in_its_language(reader):
+    ensure_indexed(reader.db, "de")
+    assert reader.finds("rotes Messer") == reader.finds(sort="price_asc") == []
+    reader.imports(GERMAN)
+    assert reader.finds("Messer") == ["Käsemesser"]
+
+
 def test_an_import_that_finishes_during_reindexing_is_kept(merchant, monkeypatch):
     merchant.imports(GERMAN)
     flush = indexing.IndexWriter.flush

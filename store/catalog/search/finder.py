@@ -12,7 +12,7 @@ from store.catalog.errors import PageOutOfRange, QueryTooLong, TooManyCategories
 from store.catalog.model import Search, SearchPage
 from store.catalog.repository import products_by_number, top_categories
 from store.catalog.search import terms
-from store.catalog.search.index import Index, any_of
+from store.catalog.search.index import Hits, Index, any_of
 from store.catalog.search.language import language_of
 from store.catalog.search.offers import ANY_PRICE, Offer, Offers, price_range
 from store.catalog.search.query import Concept, QueryPlanner
@@ -34,6 +34,7 @@ COMMON_SYNONYMS = (
     ("extra large", "x large", "xl"),
     ("grey", "gray"),
     ("bike", "bicycle"),
+    ("tyre", "tire"),
     ("t shirt", "tshirt", "tee"),
     ("inch", "in"),
     ("foot", "ft"),
@@ -153,13 +154,11 @@ class _Finder:
         self._index = Index(conn, edition.build)
         self._filler = self._language.filler_in(search.text) | OPTION_NAMES
         self._typed = self._language.words(search.text)
-        # Unless the merchant calls something so, "sale" asks for reduced prices.
         for word in SALE_WORDS.get(self._language.code, set()).intersection(self._typed):
-            if "for sale" in " ".join(self._typed):
+            if not self._is_merchants_word(word):
                 self._filler |= {word}
-            elif not self._index.having([self._language.stem(word)], terms.LABEL):
-                self._filler |= {word}
-                search = replace(search, on_sale_only=True)
+                is_asked = "for sale" not in " ".join(self._typed)
+                search = replace(search, on_sale_only=search.on_sale_only or is_asked)
         self._search = search
         self._offers = Offers(conn, self._language, search, now)
         uses_prices = search.sort or search.on_sale_only or price_range(search) != ANY_PRICE
@@ -184,6 +183,12 @@ class _Finder:
             yield self._by_code([*codes, *(p for p in pieces if len(p) > 4 and not p.isalpha())])
         yield from self._by_words(settle(concepts, self._index, self._edition.speller))
         yield self._by_code(codes)
+
+    def _is_merchants_word(self, word: str) -> bool:
+        """A sale word asks for reduced prices, unless it is in a title, or only a tag can tell."""
+        by_tag = not self._edition.may_be_reduced and "for" not in self._typed
+        place = terms.LABEL if by_tag else terms.TITLE
+        return bool(self._index.having([self._language.stem(word)], place))
 
     def _within_filters(self) -> BitMap:
         """The products that may pass. Their prices at this moment are checked later."""
@@ -224,9 +229,14 @@ class _Finder:
 
     def _by_words(self, concepts: Sequence[Concept]) -> Iterator[_Attempt]:
         hits, allowed = self._index.hits(concepts), self._allowed
-        place = self._head_of(concepts)
+        place = self._head_of(concepts, hits)
         ranking = Ranking(
-            self._language, self._typed, concepts, hits, hits[place], len(self._edition.everything)
+            self._language,
+            self._typed,
+            concepts,
+            hits,
+            hits[place],
+            len(self._edition.everything) or 1,
         )
         offers = replace(self._offers, concepts=concepts, by_variant=any_of(h.option for h in hits))
 
@@ -247,16 +257,18 @@ class _Finder:
             if filed.intersect(any_of(names)):
                 yield _Attempt(offers, ranked(filed))
             yield _Attempt(offers, ranked(strong))
-        if weak and not strong and (named := ranking.named_kinds(weak, allowed)):
+        if weak and not strong and (named := ranking.overlooked(weak, allowed)):
             groups = [named] if self._search.sort else [named, weak - named]
             yield _Attempt(offers, ranked(*groups), partial=True)
         yield _Attempt(offers, ranked(strong, weak))
         yield _Attempt(offers, ranked(ranking.near(allowed - strong - weak)), partial=True)
 
-    def _head_of(self, concepts: Sequence[Concept]) -> int:
-        """Which concept names the thing wanted."""
+    def _head_of(self, concepts: Sequence[Concept], hits: Sequence[Hits]) -> int:
+        """Which concept names the thing wanted. In "dress small" it is not the last."""
         meant = [word for concept in concepts for word in concept.typed.split()]
         is_corrected = any(concept.guessed for concept in concepts)
         head = self._language.head(meant if is_corrected else self._typed, self._filler) or ""
-        places = (p for p, concept in enumerate(concepts) if head in concept.typed.split())
-        return next(places, len(concepts) - 1)
+        return max(
+            range(len(concepts)),
+            key=lambda at: (bool(hits[at].kind), head in concepts[at].typed.split(), at),
+        )

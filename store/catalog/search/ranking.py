@@ -21,15 +21,16 @@ from store.money import MAX_AMOUNT
 WINDOW = 40  # How many matches are ranked against each other.
 LARGEST_WINDOW = 1280
 MOST_SOLD_OUT_PASSED = 1000
+MOST_AWAITING_SORT = 5000
 
 # Points, tuned with bench/ranking.py. A title also gets one for each word that it is shorter.
 FOR_A_WORD = 12
 FOR_RARITY = 4
-FOR_THE_KIND = 16
+FOR_THE_KIND = 10
 FOR_A_PAIR_IN_ORDER = 8
-FOR_THE_SAME_FORM = 3  # "lights" as typed, and not "lighting".
+FOR_THE_SAME_FORM = 6  # "lights" as typed, and not "lighting".
 UNIT_SHARE = 0.4
-NEAR_SHARE = 0.7  # Of the best product's words, by weight, for a partial match.
+NEAR_SHARE = 0.6  # Of the best product's words, by weight, for a partial match.
 
 
 class Ranking:
@@ -59,12 +60,9 @@ class Ranking:
         strong = all_of([full, *(hits.label for hits in self._hits)]) | (full & self._head.kind)
         return strong, full - strong
 
-    def named_kinds(self, full: BitMap, allowed: BitMap) -> BitMap:
+    def overlooked(self, full: BitMap, allowed: BitMap) -> BitMap:
         """When "reflective lights" has every word only in shorts, it is lights that are wanted."""
-        things = [hits for hits in self._hits if hits.kind]
-        if len(self._hits) == 1 or any(full.intersect(hits.label) for hits in things[-1:]):
-            return BitMap()
-        return things[-1].kind & allowed if things else BitMap()
+        return BitMap() if full.intersect(self._head.title) else self._head.kind & allowed
 
     def near(self, allowed: BitMap) -> BitMap:
         """The products with the most of the query. A bare number or letter is not enough."""
@@ -128,7 +126,7 @@ def by_price(group: BitMap, bounds: Tally, repriced: BitMap, offers: Offers) -> 
         for offer in offers.of(list(window)):
             heapq.heappush(waiting, (sign * offer.price, offer))
         unbeaten = max(sign * bound for bound in window.values())
-        while waiting and waiting[0][0] <= unbeaten:
+        while waiting and (waiting[0][0] <= unbeaten or len(waiting) > MOST_AWAITING_SORT):
             yield heapq.heappop(waiting)[1]
     yield from (offer for _, offer in sorted(waiting))
 

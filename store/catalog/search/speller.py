@@ -1,5 +1,6 @@
 """Other ways that a word may have been meant, from the words that are really in the index."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -117,18 +118,16 @@ class Speller:
         return list(dict.fromkeys((self._stem(word),) for word in words))
 
     def _ending_in(self, stem: str) -> Iterator[Phrase]:
-        text = self._compounds
-        at = text.find(stem) if len(stem) > 1 else -1
-        while at >= 0:
-            start, end = text.rfind(" ", 0, at) + 1, text.find(" ", at + len(stem))
-            if self._is_compound(text[start:at], text[at:end], stem):
-                yield (self._stem(text[start:end]),)
-            at = text.find(stem, at + 1)
+        text = self._compounds if len(stem) > 1 else ""
+        if stem not in text:  # Saves compiling a pattern.
+            return
+        for last in re.finditer(rf"{re.escape(stem)}\S{{0,{LONGEST_ENDING}}}(?= )", text):
+            first = text[text.rfind(" ", 0, last.start()) + 1 : last.start()]
+            if len(first) >= SHORTEST_PART and self._is_compound(first, last[0], stem):
+                yield (self._stem(first + last[0]),)
 
     def _is_compound(self, first: str, last: str, stem: str) -> bool:
-        """A short ending is often chance, so there the rest must be a word: "Milchr" is none."""
-        if len(first) < SHORTEST_PART or len(last) > len(stem) + LONGEST_ENDING:
-            return False
+        """A short ending is often chance: Milchreis is a kind of Reis, and not of Eis."""
         is_sure = len(last) > SHORTEST_PART or self._stem(first) in self._spellings
         is_longer_word = self._stem(first[-1] + last) in self._spellings
         return self._stem(last) == stem and (is_sure or not is_longer_word)
