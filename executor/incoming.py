@@ -14,7 +14,7 @@ from constants import UCP_PAYMENT_DATA_KEY, UCP_PAYMENT_KEY
 from executor.call import Call
 from protocol.redaction import without_credentials
 from protocol.ucp.terms import Terms
-from store.conversations.model import TurnKey
+from store.conversations.model import TurnKey, conversation_key
 from store.ids import digest, is_strong
 
 MAX_PARTS = 32
@@ -55,11 +55,6 @@ def read_message(message: Message, call: Call, tools: Collection[str]) -> Incomi
     )
     terms = Terms(call.caller.base_url)
     return Incoming(call.caller, terms, text, actions, payment, bool(call.extensions), turn)
-
-
-def conversation_key(context_id: str, owner: str) -> str:
-    """Strong ids are one space for all callers, so that a stranger's is refused, not begun anew."""
-    return digest(context_id) if is_strong(context_id) else digest(owner, context_id)
 
 
 def _context_id(message: Message, call: Call) -> str:

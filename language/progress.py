@@ -20,7 +20,10 @@ def progress(order: Order, say: Language) -> str:
         opening = say("Order {reference}, for {total}: {state}", state=state, **facts)
     parcels = (_tracking(parcel.tracking, say) for parcel in order.fulfilments)
     notes = (say("The shop wrote: {text}", text=note.text) for note in order.notes[-1:])
-    return sentences(opening, *_changes(order, say), *_refunds(order, say), *parcels, *notes)
+    pickup = order.pickup_notice.message if order.pickup_notice and order.can_ship else ""
+    return sentences(
+        opening, pickup, *_changes(order, say), *_refunds(order, say), *parcels, *notes
+    )
 
 
 def _is_confirmed(order: Order) -> bool:

@@ -29,11 +29,15 @@ from store.connections.orders.opening import OrderOpening
 from store.connections.sync import CatalogSync
 from store.conversations.service import Conversations
 from store.conversations.tasks import StoredTasks
+from store.customers.service import Customers
+from store.db import mail
 from store.db.database import Database
 from store.db.jobs import Worker
 from store.db.schema import migrate
 from store.db.signing_keys import SigningKeys
 from store.errors import InvalidInput, SetupError
+from store.following.books import Books
+from store.following.service import ASK_PROVIDER, LOOK_INTO, ProviderWatch
 from store.housekeeping import Housekeeping
 from store.importing import import_catalog
 from store.inventory.service import Inventory
@@ -45,6 +49,7 @@ from store.orders.subscribers import subscribers
 from store.payments.ledger import Ledger
 from store.payments.model import SETTLE, TAKING_PAYMENTS
 from store.payments.provider import Provider, smallest_step
+from store.payments.reports import Reporting
 from store.payments.sandbox import Sandbox
 from store.payments.service import Payments
 from store.payments.settlement import Settlement
@@ -141,6 +146,9 @@ def open_shop(
         REFUND: orders.refunds.run_job,
         WATCH: approvals.run_job,
     }
+    if isinstance(provider, Reporting):
+        watch = ProviderWatch(db, clock, provider, settlement, approvals, Books(orders.refunds))
+        worker.handlers |= {ASK_PROVIDER: watch.ask, LOOK_INTO: watch.look_into}
     if settings.email or is_local:
         # A connected shop tells staff of its own orders.
         news = StaffNews(db, clock, tells_of_tests=is_local, tells_of_orders=not connected)
@@ -171,6 +179,7 @@ def open_shop(
         conversations=Conversations(db, clock),
         tasks=StoredTasks(db),
         staff=Staff(db, clock, Sessions(db, clock, is_local)),
+        customers=Customers(db, clock, mail.folder(settings.data_dir)),
         signing_keys=SigningKeys(db, clock),
         housekeeping=Housekeeping(db, clock),
         worker=worker,

@@ -12,6 +12,7 @@ from store.checkout.service import Checkouts
 from store.connections.connected import Connected
 from store.conversations.service import Conversations
 from store.conversations.tasks import StoredTasks
+from store.customers.service import Customers
 from store.db.database import Database
 from store.db.jobs import Worker
 from store.db.signing_keys import SigningKeys
@@ -49,6 +50,7 @@ class Shop:
     conversations: Conversations
     tasks: StoredTasks
     staff: Staff
+    customers: Customers
     signing_keys: SigningKeys
     housekeeping: Housekeeping
     worker: Worker

@@ -17,7 +17,7 @@ from server.mail.message import Envelope, laid_out
 from server.mail.orders import news_of
 from server.services import Services
 from store.db.jobs import AT_ONCE, GiveUp, Job, TryLater
-from store.db.mail import mail_in
+from store.db.mail import folder, mail_in
 from store.ids import reference
 from store.orders.outbox import announcement_in
 from store.orders.refunds import job_name
@@ -31,7 +31,7 @@ _senders = ThreadPoolExecutor(AT_ONCE, "mail")
 
 
 def mail_folder(settings: StoreSettings) -> Path:
-    return settings.data_dir / "mail"
+    return folder(settings.data_dir)
 
 
 @dataclass(frozen=True)

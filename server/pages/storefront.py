@@ -10,7 +10,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from constants import UCP_EXTENSION_URIS, UCP_PROFILE_PATH
-from executor.incoming import conversation_key
 from language.pages import without_ids
 from language.say import ENGLISH, Language
 from protocol.errors import ProtocolError
@@ -24,6 +23,7 @@ from server.services import caller_of
 from store.catalog.model import Search
 from store.checkout.model import GUEST, Access, Checkout
 from store.conversations.errors import NoConversation
+from store.conversations.model import conversation_key
 from store.conversations.transcript import Transcript
 from store.ids import is_strong
 from store.shop import Shop

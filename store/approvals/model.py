@@ -31,6 +31,8 @@ class Ticket:
     external_id: str | None
     created_at: float
     expires_at: float
+    reason: str = ""  # From the decision.
+    next_action: str = ""
 
     @property
     def reference(self) -> str:

@@ -2,7 +2,7 @@
 
 from sqlalchemy import ColumnElement, Connection, Executable, insert, select, update
 
-from store.approvals.model import Ticket, Verdict
+from store.approvals.model import Decision, Ticket, Verdict
 from store.approvals.tables import tickets
 from store.payments import repository as attempts
 from store.payments.model import Attempt
@@ -19,9 +19,17 @@ def add(connection: Connection, attempt: Attempt, why: str, now: float, expires_
     connection.execute(insert(tickets), {**row, **times, "status": Verdict.PENDING.value})
 
 
-def close(connection: Connection, attempt_id: str, verdict: Verdict) -> float:
+def close(connection: Connection, attempt_id: str, decision: Decision) -> float:
     """Returns when the ticket was opened."""
-    closing = update(tickets).where(tickets.c.attempt_id == attempt_id).values(status=verdict.value)
+    closing = (
+        update(tickets)
+        .where(tickets.c.attempt_id == attempt_id)
+        .values(
+            status=decision.verdict.value,
+            reason=decision.reason.replace("\0", ""),
+            next_action=decision.next_action.replace("\0", ""),
+        )
+    )
     created_at: float = connection.execute(closing.returning(tickets.c.created_at)).scalar_one()
     return created_at
 
@@ -60,6 +68,8 @@ def _read(connection: Connection, query: Executable) -> list[Ticket]:
             row.external_id,
             row.created_at,
             row.expires_at,
+            row.reason or "",
+            row.next_action or "",
         )
         for row in connection.execute(query)
     ]

@@ -45,17 +45,11 @@ class ApprovalReview:
     def close(self, connection: Connection, attempt: Attempt, decision: Decision) -> None:
         """The caller holds the checkout's lock, and goes on to order or void."""
         now = self.clock()
-        created_at = repository.close(connection, attempt.id, decision.verdict)
+        created_at = repository.close(connection, attempt.id, decision)
         jobs.remove(connection, WATCH, attempt.id)
         jobs.add(connection, SETTLE, attempt.id, now + RECHECK_SECONDS)
         audit.record(
-            connection,
-            now,
-            decision.reviewer,
-            f"approval_{decision.verdict}",
-            attempt.reference,
-            reason=decision.reason,
-            next_action=decision.next_action,
+            connection, now, decision.reviewer, f"approval_{decision.verdict}", attempt.reference
         )
         _decision_time.record(now - created_at, {"verdict": decision.verdict.value})
         if decision.verdict is Verdict.EXPIRED:

@@ -57,8 +57,7 @@ class Approvals:
     async def decision_on(self, ticket: Ticket) -> Decision | None:
         for entry in await self.db.read(audit.trail, ticket.reference):
             if entry.action == f"approval_{ticket.status}":
-                said = entry.detail["reason"], entry.detail["next_action"]
-                return Decision(ticket.status, entry.actor, *said)
+                return Decision(ticket.status, entry.actor, ticket.reason, ticket.next_action)
         return None
 
     async def decide(self, reference: str, decision: Decision) -> Ticket:

@@ -11,6 +11,9 @@ tickets = Table(
     Column("reference", Text, nullable=False, index=True),
     Column("status", Text, nullable=False, index=True),
     Column("why", Text, nullable=False),
+    # The reviewer's notes can name the shopper, so they are kept where they can be erased.
+    Column("reason", Text),
+    Column("next_action", Text),
     Column("external_id", Text),
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double, nullable=False),

@@ -5,6 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from store.addresses import Buyer
+from store.ids import digest, is_strong
+
+
+def conversation_key(context_id: str, owner: str) -> str:
+    """Strong ids are one space for all callers, so that a stranger's is refused, not begun anew."""
+    return digest(context_id) if is_strong(context_id) else digest(owner, context_id)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from store.db import jobs
 from store.db.jobs import Job
+from store.db.tables import jobs as table
 from store.ids import new_id
 
 MAIL = "email"
@@ -30,3 +32,14 @@ def queue(connection: Connection, mail: Mail, now: float) -> None:
 
 def mail_in(job: Job) -> Mail:
     return _JSON.validate_json(job.payload)
+
+
+def unsent(connection: Connection) -> dict[str, Mail]:
+    """By the key of its job."""
+    waiting = select(table.c.key, table.c.payload).where(table.c.kind == MAIL)
+    return {row.key: _JSON.validate_json(row.payload) for row in connection.execute(waiting)}
+
+
+def folder(data_dir: Path) -> Path:
+    """Where a shop in local mode writes its email, if it has no mail server."""
+    return data_dir / "mail"

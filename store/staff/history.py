@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
+from store.approvals import repository as tickets
+from store.approvals.model import Ticket
 from store.checkout.tables import checkouts
 from store.conversations.tables import conversations
 from store.db import audit
@@ -31,10 +33,11 @@ class Happening:
 def of_order(connection: Connection, order: Order) -> list[Happening]:
     """Oldest first."""
     trail = audit.trail(connection, order.reference)
+    ticket = tickets.find(connection, "reference", order.reference)
     found = [
-        Happening(entry.at, _named(entry), Audited(entry.action, _note(entry)))
+        Happening(entry.at, _named(entry), Audited(entry.action, _note(entry, ticket)))
         for entry in trail
-        if entry.action.startswith(("approval_", "job_"))
+        if entry.action.startswith(("approval_", "job_", "customer_"))
     ]
     for event in order.events:
         alike = (entry for entry in trail if entry.action == event.kind)
@@ -52,8 +55,10 @@ def conversation_of(connection: Connection, order: Order) -> str | None:
     return found
 
 
-def _note(entry: Entry) -> str:
-    return str(entry.detail.get("why") or entry.detail.get("reason") or "")
+def _note(entry: Entry, ticket: Ticket | None) -> str:
+    if ticket and entry.action == f"approval_{ticket.status}":
+        return ticket.reason
+    return str(entry.detail.get("why", ""))
 
 
 def _named(entry: Entry) -> str:

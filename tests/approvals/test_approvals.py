@@ -116,7 +116,8 @@ async def test_approval_after_a_restart_makes_one_order_at_the_quoted_price(
         for e in await store.shop.db.read(audit.trail, order.reference)
         if e.action == "approval_approved"
     ]
-    assert (entry.actor in ("sam", "example page"), entry.detail["reason"]) == (True, "Because.")
+    ticket = await store.shop.approvals.ticket(order.reference)
+    assert (entry.actor in ("sam", "example page"), ticket.reason) == (True, "Because.")
 
 
 async def test_rejection_voids_releases_and_tells_the_shopper(decides, store, ada, stripe):

@@ -10,6 +10,8 @@ commands = typer.Typer()
 orders = typer.Typer(help="List and export orders, and clear test ones.")
 approvals = typer.Typer(help="List and decide the orders that wait for a person.")
 staff = typer.Typer(help="Manage the accounts that sign in at /staff.")
+customers = typer.Typer(help="Export or erase all that the shop holds on a person.")
+commands.add_typer(customers, name="customers", no_args_is_help=True)
 for name, group in (("orders", orders), ("approvals", approvals), ("staff", staff)):
     commands.add_typer(group, name=name, invoke_without_command=True)
 
@@ -113,6 +115,24 @@ def request_changes(
     from server.cli.staff.approvals import decide
 
     decide(reference, "changes_requested", note)
+
+
+@customers.command("export")
+def export_customer(email: str) -> None:
+    """Write their orders, checkouts and conversations to standard output, as JSON."""
+    from server.cli.staff.customers import export
+
+    export(email)
+
+
+@customers.command()
+def erase(
+    email: str, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
+) -> None:
+    """Remove them from every record, and keep the amounts."""
+    from server.cli.staff.customers import erase
+
+    erase(email, ask=not yes)
 
 
 @staff.callback()

@@ -3,7 +3,17 @@
 from starlette.routing import Route
 
 from server.pages.rendering import Pages
-from server.pages.staff import approvals, attention, conversations, inbox, orders, overview, stock
+from server.pages.staff import (
+    approvals,
+    attention,
+    conversations,
+    customers,
+    inbox,
+    orders,
+    overview,
+    slips,
+    stock,
+)
 from server.pages.staff.console import SIGN_OUT, Console, no_such_page
 from server.pages.staff.signing_in import sign_in_routes, sign_out
 
@@ -19,6 +29,8 @@ def staff_routes(pages: Pages) -> list[Route]:
         route("/staff/orders/{reference}", orders.detail, orders.change),
         route("/staff/inbox", inbox.listing),
         route("/staff/inbox/{id}", inbox.detail, inbox.answer),
+        route("/staff/orders/{reference}/slips/{parcel:path}", slips.slip),
+        route("/staff/customers", customers.search, customers.act),
         route("/staff/approvals", approvals.queue, approvals.decide),
         route("/staff/approvals/not-approved", approvals.not_approved),
         route("/staff/approvals/{reference}", approvals.detail),

@@ -22,6 +22,8 @@ PAGE_SIZE = 25
 _EVENT_KINDS = {
     "ship": "order_shipped",
     "tracking": "tracking_corrected",
+    "delivered": "order_delivered",
+    "ready": "ready_for_pickup",
     "details": "details_corrected",
     "paid": "paid_another_way",
     "cancel": "order_canceled",
@@ -79,11 +81,16 @@ async def change(visit: Visit) -> Response:
             if seen != order.fingerprint:  # Or the fault would seem to be in the quantities.
                 raise OrderChanged(name)
             # Enter in the first field sends the form, so an empty number may only be unfinished.
-            if not (form["number"].strip() or form["url"].strip() or form["untracked"]):
+            is_tracked = form["number"].strip() or form["url"].strip()
+            if not (is_tracked or form["untracked"] or order.is_pickup):
                 raise InvalidInput("Give the tracking number, or tick that this parcel has none.")
             after = await orders.ship(name, staff, *tracking, _packed(order, form), seen=seen)
         case "tracking":
             after = await orders.correct_tracking(name, staff, form["of"], *tracking, seen=seen)
+        case "delivered":
+            after = await orders.mark_delivered(name, staff, form["of"])
+        case "ready":
+            after = await orders.mark_ready(name, staff, form["message"], seen=seen)
         case "details":
             given = {field: form[field] for field in details_of(order) if field in form}
             after = await orders.correct_details(name, staff, given, seen=seen)

@@ -86,6 +86,7 @@ def upgrade() -> None:
             op.get_bind().execute(
                 text(f"UPDATE {table} SET document = :document WHERE id = :id"), changed
             )
+    _add_notes_to_tickets()
     _convert_orders()
     _convert_announcements()
     _prepare_search()
@@ -189,6 +190,18 @@ def _prepare_search() -> None:
         "UPDATE products SET categories = category || '\n' || words || ' >'"
         f" FROM ({filed} GROUP BY 1) AS filed WHERE doc = number AND category IS NOT NULL"
     )
+
+
+def _add_notes_to_tickets() -> None:
+    op.add_column("tickets", Column("reason", Text))
+    op.add_column("tickets", Column("next_action", Text))
+    for rows in _batches(
+        "SELECT t.attempt_id AS id, a.detail FROM tickets t JOIN audit a ON a.subject = t.reference"
+        " AND a.action = 'approval_' || t.status WHERE t.attempt_id > :after ORDER BY 1"
+    ):
+        save = "UPDATE tickets SET reason = :reason, next_action = :next_action"
+        notes = [json.loads(row.detail.replace("\\u0000", "")) | {"id": row.id} for row in rows]
+        op.get_bind().execute(text(f"{save} WHERE attempt_id = :id"), notes)
 
 
 def _batches(query: str) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:

@@ -1,0 +1,148 @@
+"""Exporting and erasing a person."""
+
+import json
+import re
+
+import pytest
+
+from store.approvals.model import Decision, Verdict
+from store.errors import Conflict, NotFound
+from store.orders.subscribers import MERCHANT_WEBHOOK
+from tests.api.platforms import PROFILE, LivePayments, Platform, whole
+from tests.pages.browsing import form_in, submits
+from tests.pages.staffing import banner, buys, reads, refusal, signed_in
+from tests.support.mail import written
+from tests.support.servers import shopkeeper
+from tests.support.ucp import EVERYTHING, Web, profile
+
+MIRA = "mira@example.com"
+TRACES = re.compile(
+    r"(?<!a)mira\b|okafor|alder lane|elm st|portland|97201|1Z99|noor", re.IGNORECASE
+)
+AMIRA = {
+    "email": "amira@example.com",
+    "first_name": "Amira",
+    "last_name": "Khan",
+    "street_address": "3 Oak Road",
+    "address_locality": "Salem",
+    "postal_code": "97301",
+}
+
+
+class TestOnBothDatabases:
+    @pytest.fixture
+    def shop_database_url(self, database_url):
+        return database_url
+
+    async def test_erasing_leaves_no_trace_of_a_person_and_every_amount(self, open_a_shop):
+        store = await open_a_shop(
+            approval={"over": 60},
+            provider=LivePayments(),
+            transport=Web({PROFILE: profile("2026-08-25", EVERYTHING)}).transport(),
+            order_webhook={"url": "http://127.0.0.1:9/never-called"},
+        )
+        shop = store.shop
+        del shop.worker.handlers[MERCHANT_WEBHOOK]  # So that its jobs wait, each with the order.
+        name = (await buys(store, email="Mira@Example.com")).order["label"]
+        changes = {"address.street_address": "9 Elm St", "recipient.first_name": "Noor"}
+        await shop.orders.correct_details(name, "sam", changes)
+        await shop.orders.ship(name, "sam", "UPS", "1Z99")
+        await shop.orders.refund(name, "sam", 500, "key", "Ms Okafor rang")
+        await buys(store, items=("knife",))
+        [ticket] = await shop.approvals.pending()
+        await store.after()
+        changes = Decision(Verdict.CHANGES_REQUESTED, "sam", "Is Mira 18?")
+        await shop.approvals.decide(ticket.reference, changes)
+        await shop.orders.correct_tracking(name, "sam", "shipment_1", "UPS", "1Z99 2", "")
+        await Platform(store.http).call("create_checkout", **whole(oat=1))
+        await store.shopper().says("I am Mira Okafor,\nmira@example.com. Hello?")
+        await shop.aftersale.inbox.write_on_order((await store.orders())[0], "It is for Noor.")
+        await buys(store, **AMIRA)
+        [before, hers] = await store.orders()
+
+        exported = json.loads(await shop.customers.export(MIRA, "sam"))
+        await shop.customers.erase(MIRA, "sam")
+
+        stored = await store.everything_stored()
+        assert [stored[m.start() - 200 : m.end()] for m in TRACES.finditer(stored)] == []
+        await store.after(600)
+        assert {message["To"] for message in written()} == {AMIRA["email"]}
+        [after, untouched] = await store.orders()
+        assert (after.quote, after.status, after.refunded) == (before.quote, "shipped", 500)
+        assert (untouched, await shop.staff.troubles()) == (hers, [])
+        assert stored.count(MERCHANT_WEBHOOK) == 7
+        with pytest.raises(NotFound):
+            await shop.customers.holdings(MIRA)
+        assert [order["reference"] for order in exported["orders"]] == [name]
+        for fact in ("12 Alder Lane", "Ms Okafor rang", "Is Mira 18?", "It is for Noor."):
+            assert fact in str(exported)
+        for other in (before.token, before.id, before.checkout_id, "Khan"):
+            assert other not in str(exported)
+
+
+async def test_an_address_that_was_given_by_mistake_leaves_the_order_to_its_buyer(store):
+    name = (await buys(store, **AMIRA | {"email": "zoë@example.com"})).order["label"]
+    await store.shop.orders.correct_details(name, "sam", {"buyer.email": AMIRA["email"]})
+
+    exported = await store.shop.customers.export("ZOË@example.com", "sam")
+    await store.shop.customers.erase("ZOË@example.com", "sam")
+
+    [order] = await store.orders()
+    assert b"Khan" not in exported
+    assert not re.search(r"zo(ë|\\+u00eb)@", await store.everything_stored())
+    assert (order.buyer.email, order.delivery.address.postal_code) == (AMIRA["email"], "97301")
+
+
+async def test_nobody_is_erased_while_money_or_goods_are_on_their_way(open_a_shop):
+    store = await open_a_shop(approval={"over": 5}, provider=LivePayments())
+    shop = store.shop
+
+    async def is_refused(reason):
+        before = await store.everything_stored()
+        with pytest.raises(Conflict, match=reason):
+            await shop.customers.erase(MIRA, "sam")
+        assert await store.everything_stored() == before
+
+    await buys(store)
+    [ticket] = await shop.approvals.pending()
+    await is_refused("still under way")
+    await shop.approvals.decide(ticket.reference, Decision(Verdict.APPROVED, "sam"))
+    await is_refused("still to be sent")
+    await shop.orders.cancel(ticket.reference, "sam")
+    await is_refused("refund that is not paid")
+    await store.after()
+
+    assert (await shop.customers.erase(MIRA, "sam")).orders == (ticket.reference,)
+
+
+async def test_staff_export_and_erase_what_the_console_showed(open_a_shop):
+    store, page = await signed_in(await open_a_shop()), "/staff/customers"
+    order = (await buys(store)).order
+
+    async def sends(shown, action):
+        form = form_in(shown, f"[value={action}]") | {"sure": "on"}
+        return await store.http.post(page, data=form)
+
+    stale = await submits(store, page, "[value=find]", email=MIRA)
+    assert (await sends(stale, "export")).json()["orders"][0]["buyer"]["last_name"] == "Okafor"
+    await buys(store)
+    assert "records have changed" in refusal(await sends(stale, "erase"))
+    erased = await sends(await submits(store, page, "[value=find]", email=MIRA), "erase")
+
+    assert banner(erased).startswith("Erased, with the amounts kept. Orders: 2.")
+    for link in (order["permalink_url"], f"/staff/orders/{order['label']}", "/staff/orders"):
+        said = await reads(store, link)
+        assert ("$31.95" in said, TRACES.findall(said)) == (True, [])
+
+
+async def test_the_commands_export_and_ask_before_erasing(store, shop_database_url):
+    await buys(store)
+
+    def run(*arguments, typed=""):
+        url = {"SHOPKEEPER_DATABASE_URL": shop_database_url}
+        return shopkeeper("customers", *arguments, MIRA, typed=typed, **url)
+
+    assert run("erase", typed="n\n").returncode == 1
+    assert len(json.loads(run("export").stdout)["orders"]) == 1
+    assert "Erased" in run("erase", "--yes").stdout
+    assert not TRACES.search(await store.everything_stored())
