@@ -117,6 +117,8 @@ class Purchase:
     @property
     def delivery(self) -> Delivery:
         method = DeliveryMethod.SHIPPING if self.quote.ships else DeliveryMethod.NONE
+        if self.quote.shipping and self.quote.shipping.is_pickup:
+            method = DeliveryMethod.PICKUP
         return Delivery(method, self.basket.address)
 
     @property

@@ -37,6 +37,7 @@ class ShippingOption:
     title: str
     description: str
     price: int
+    is_pickup: bool = False  # Only a connected shop offers that.
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ from store.connections.orders.model import (
 )
 from store.connections.woocommerce.catalog import moment
 from store.connections.woocommerce.client import JOB_SECONDS, REST, Client, Json, Refused, minor
+from store.connections.woocommerce.totals import is_pickup
 from store.importing.values import link, plain, prose
 from store.orders.events import Tracking
 from store.pricing.model import AppliedDiscount, Fee, Quote, QuotedLine, ShippingOption, TaxAtRate
@@ -147,7 +148,8 @@ def _quote(order: Json, profile: Profile) -> Quote:
     codes = ", ".join(plain(coupon["code"]) for coupon in order["coupon_lines"])
     postage = order["shipping_lines"]
     title = ", ".join(plain(one["method_title"]) for one in postage)
-    shipping = ShippingOption("shipping", title, "", sum(shown(one, "total") for one in postage))
+    price = sum(shown(one, "total") for one in postage)
+    shipping = ShippingOption("shipping", title, "", price, all(map(is_pickup, postage)))
     tax = minor(order["total_tax"], currency)
     quote = Quote(
         currency=currency,

@@ -119,7 +119,7 @@ def _shipping(
     def option(rate: Json) -> ShippingOption:
         about = plain(f"{rate['description']} {rate['delivery_time']}")
         price = read.shown(rate, "price", "taxes")
-        return ShippingOption(rate["rate_id"], plain(rate["name"]), about, price)
+        return ShippingOption(rate["rate_id"], plain(rate["name"]), about, price, is_pickup(rate))
 
     rates = [rate for package in packages for rate in package["shipping_rates"]]
     selected = [option(rate) for rate in rates if rate["selected"]]
@@ -130,3 +130,8 @@ def _shipping(
     # WooCommerce ignores a choice that it does not offer. Here, the shopper picks again.
     chosen = next((one for one in selected if basket.shipping_option in (None, one.id)), None)
     return tuple(sorted(map(option, rates), key=lambda one: one.price)), chosen
+
+
+def is_pickup(method: Json) -> bool:
+    """Of a cart's rate or an order's shipping line. The block checkout has the second name."""
+    return method.get("method_id") in ("local_pickup", "pickup_location")
