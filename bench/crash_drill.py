@@ -12,7 +12,7 @@ import json
 import random
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +45,9 @@ class Drill:
     server: ServerProcess
     stripe: stripe_fake.FakeStripe
     chance: random.Random
+    product_id: str = "pot"
+    details: Mapping[str, str] = field(default_factory=lambda: MIRA)
+    steps: Sequence[tuple[str, str]] = tuple(STEPS)
     receipts: set[str] = field(default_factory=set)
     wrong_baskets: int = 0
     retries: int = 0
@@ -64,21 +67,36 @@ class Drill:
                     await asyncio.sleep(0.2)
 
             quantity = self.chance.randint(1, 3)
-            await send(action("add_to_checkout", product_id="pot", quantity=quantity))
-            quote = await send(action("update_customer_details", **MIRA))
-            self.wrong_baskets += quote.items != {"pot": quantity}
+            await send(action("add_to_checkout", product_id=self.product_id, quantity=quantity))
+            quote = await send(action("update_customer_details", **self.details))
+            self.wrong_baskets += quote.items != {self.product_id: quantity}
             if self.chance.random() < 0.2:
                 await send(*payment(stripe_fake.DECLINED, "stripe_card"))
             for _ in range(2):  # A double click.
                 if order := (await send(*payment(stripe_fake.APPROVED, "stripe_card"))).order:
                     self.receipts.add(order["id"])
 
+    async def play(self, kills: int, before_each: Callable[[int], None] = lambda _: None) -> None:
+        crowd: list[asyncio.Task[None]] = []
+        try:
+            for number in range(kills):
+                before_each(number)
+                await asyncio.to_thread(self.server.start)
+                # Fresh shoppers each time: those who were cut off wait for their lease to end.
+                arrivals = lambda now=self.server.process: now.poll() is None  # noqa: E731
+                crowd += [asyncio.create_task(_keep(self.shop, arrivals)) for _ in range(SHOPPERS)]
+                await self.kill_once(number)
+            await asyncio.to_thread(self.server.start)
+            await asyncio.gather(*crowd)
+        finally:
+            self.server.kill()
+
     async def kill_once(self, number: int) -> None:
         if number % 3 == 2:
             await asyncio.sleep(self.chance.uniform(0.05, 0.6))
             self.server.kill()
             return
-        killed, step = asyncio.Event(), STEPS[(number - number // 3) % len(STEPS)]
+        killed, step = asyncio.Event(), self.steps[(number - number // 3) % len(self.steps)]
 
         async def kill_at(*now: str) -> None:
             if now == step and not killed.is_set():
@@ -108,22 +126,11 @@ async def run(kills: int, database_url: str, seed: int = 1) -> dict[str, int]:
         )
         shopkeeper("import", write_catalog("catalog.csv", stock={"pot": STOCK})).check_returncode()
         drill = Drill(ServerProcess(), fake, random.Random(seed))
-        crowd: list[asyncio.Task[None]] = []
-        try:
-            for number in range(kills):
-                await asyncio.to_thread(drill.server.start)
-                # Fresh shoppers each time: those who were cut off wait for their lease to end.
-                arrivals = lambda now=drill.server.process: now.poll() is None  # noqa: E731
-                crowd += [asyncio.create_task(_keep(drill.shop, arrivals)) for _ in range(SHOPPERS)]
-                await drill.kill_once(number)
-            await asyncio.to_thread(drill.server.start)
-            await asyncio.gather(*crowd)
-        finally:
-            drill.server.kill()
-        return {"kills": kills, **await _audit(drill)}
+        await drill.play(kills)
+        return {"kills": kills, **await audit(drill)}
 
 
-async def _audit(drill: Drill) -> dict[str, int]:
+async def audit(drill: Drill) -> dict[str, int]:
     """Skip ahead until every leftover job has run, then count what does not match."""
     skipped = 0
     shop = open_shop(StoreSettings.load(), clock=lambda: time.time() + skipped)
@@ -133,7 +140,8 @@ async def _audit(drill: Drill) -> dict[str, int]:
 
     def read(connection: Connection) -> tuple[list[Order], int]:
         placed = list(map(book.parse, connection.scalars(select(orders.c.document))))
-        return placed, variants_by_id(connection, ["pot"], time.time())["pot"].available or 0
+        [pot] = variants_by_id(connection, [drill.product_id], time.time()).values()
+        return placed, pot.available or 0
 
     placed, available = await shop.db.read(read)
     await shop.aclose()

@@ -1,3 +1,5 @@
+from server.pages.staff.console import SIGN_IN
+
 BERLIN = {
     "street_address": "Gartenstr. 4",
     "address_locality": "Berlin",
@@ -18,3 +20,8 @@ async def gets_a_quote(shopper, product_id, quantity=1, codes=(), address=BERLIN
 def options(reply):
     [group] = reply.checkout["fulfillment"]["methods"][0]["groups"]
     return {option["title"]: option["id"] for option in group["options"]}
+
+
+async def console_page(store, path):
+    await store.http.get(f"{SIGN_IN}/{store.shop.staff.sessions.new_link()}")
+    return (await store.http.get(path)).raise_for_status().text

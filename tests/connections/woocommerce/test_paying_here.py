@@ -7,7 +7,7 @@ from store.connections.orders.writing import SETTLING_SECONDS
 from store.connections.sync import POLL_SECONDS
 from store.orders.errors import ManagedThere
 from store.orders.model import OrderStatus
-from tests.connections.woocommerce.shopping import VIENNA, gets_a_quote, options
+from tests.connections.woocommerce.shopping import VIENNA, console_page, gets_a_quote, options
 from tests.support.shoppers import payment
 from tests.support.stripe_fake import APPROVED, DECLINED
 
@@ -292,3 +292,13 @@ async def test_a_paid_order_that_was_erased_there_needs_attention(woo, pot, sell
         reply.order["label"],
         True,
     )
+
+
+async def test_the_console_links_to_their_order_in_place_of_shipping_it(woo, pot, selling):
+    store = await selling()
+    _, order = await buys(store, pot)
+
+    page = await console_page(store, f"/staff/orders/{order.reference}")
+
+    assert f"{woo.url}/wp-admin/post.php?post={order.outside_id}&amp;action=edit" in page
+    assert ("Mark as shipped" in page, "Refund this amount" in page) == (False, True)

@@ -6,7 +6,13 @@ from protocol.ucp.discovery import REST_PATH
 from store.connections.offers import PAUSE_SECONDS
 from store.connections.sync import POLL_SECONDS
 from store.connections.woocommerce.client import STORE
-from tests.connections.woocommerce.shopping import BERLIN, VIENNA, gets_a_quote, options
+from tests.connections.woocommerce.shopping import (
+    BERLIN,
+    VIENNA,
+    console_page,
+    gets_a_quote,
+    options,
+)
 
 
 async def test_tax_and_shipping_are_the_shops_and_wait_for_an_address(woo, pot, connect):
@@ -131,6 +137,8 @@ async def test_an_order_made_there_is_found_and_followed_without_its_address(woo
     page = (await store.http.get(reply.order["permalink_url"])).text
     assert ("€4.00 refunded" in page, f"this order {theirs['number']}" in page) == (True, True)
     assert len((await woo("GET", f"orders/{order.outside_id}"))["refunds"]) == 1
+    console = await console_page(store, f"/staff/orders/{order.reference}")
+    assert ("Open it in WooCommerce" in console, 'name="do"' in console) == (True, False)
     assert "Secret Lane" not in await store.everything_stored()
 
 

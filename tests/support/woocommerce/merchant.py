@@ -15,9 +15,13 @@ class Merchant:
         self.connection = {"kind": "woocommerce", "url": url, "key": key, "secret": secret}
 
     async def __call__(self, method, path, query=None, **body):
+        reply = await self._acting(self.client.call(method, REST + path, body or None, query=query))
+        return reply.body
+
+    async def _acting(self, call):
         before = ACTING.set(True)
         try:
-            return (await self.client.call(method, REST + path, body or None, query=query)).body
+            return await call
         finally:
             ACTING.reset(before)
 
@@ -64,7 +68,7 @@ class Merchant:
 
     async def orders_of(self, product_id):
         """Oldest first."""
-        found = await self("GET", "orders", {"per_page": 100, "product": product_id})
+        found = await self._acting(self.client.all_of(f"{REST}orders", product=product_id))
         ids = ("product_id", "variation_id")
         own = (
             o for o in found if any(str(i[k]) == product_id for i in o["line_items"] for k in ids)
