@@ -86,6 +86,8 @@ class CheckoutTools:
             done += [say("The code {code} is applied.", code=code) for code in codes]
         if note is not None:
             done.append(say("Saved your note.") if checkout.basket.note else say("Note removed."))
+        if note and self.shop.connected and not self.shop.connected.takes_note:
+            done.append(say("The shop's own checkout will not have it, so repeat it there."))
         changed = product_id if quantity else None
         return await _checked(" ".join(done), checkout, changed, tool_context)
 

@@ -82,6 +82,8 @@ def _confirmation(order: Order, shop_name: str, say: Language) -> Iterator[Block
         yield Figures([(label, say.money(amount, quote.currency)) for label, amount in rows])
     if order.can_ship or order.fulfilments:
         yield _destination(order, say)
+    if order.note:
+        yield say("Your note: “{note}”", note=order.note)
 
 
 def _parcel(order: Order, parcel_id: str, say: Language) -> Iterator[Block]:

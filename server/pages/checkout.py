@@ -26,6 +26,7 @@ Place = Literal["lines", "codes", "pay"]
 _PLACES: dict[str, Place] = {
     "add": "lines",
     "quantity": "lines",
+    "note": "codes",
     "add_code": "codes",
     "remove_code": "codes",
 }
@@ -138,6 +139,8 @@ def _edited(now: Basket, form: Form) -> Basket:
             return details.with_typed(now, details.typed_in(form))
         case "shipping":
             return basket.with_shipping_option(now, form["option"])
+        case "note":
+            return basket.with_note(now, form["note"])
         case "add_code":
             return basket.with_codes(now, [*now.codes, form["code"]])
         case "remove_code":

@@ -81,6 +81,10 @@ class Connected:
     def pays_there(self) -> bool:
         return self.settings.pay == "there"
 
+    @property
+    def takes_note(self) -> bool:
+        return not self.pays_there or self.remote.hands_over_note
+
     def price(
         self, connection: Connection, basket: Basket, variants: Mapping[str, Variant]
     ) -> Priced:
@@ -133,7 +137,8 @@ class Connected:
         question = Question.about(basket, variants)
         profile, items = await self.db.read(items_of, basket, question.variants)
         try:
-            link = await self.remote.hand_over(profile, question.basket, items, reference)
+            sent = replace(question.basket, note=basket.note)
+            link = await self.remote.hand_over(profile, sent, items, reference)
         except BasketRefused as error:
             await self.offers.keep(question, error.offer)
             raise

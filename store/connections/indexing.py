@@ -82,6 +82,8 @@ def _assembled(listing: Listing) -> Assembled:
         categories=list(listing.categories),
         tags=list(listing.tags),
         url=listing.url,
+        pictures=listing.pictures,
+        attributes=listing.attributes,
         variants=[(_row(listing, variant), _staged(variant)) for variant in listing.variants],
     )
 

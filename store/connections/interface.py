@@ -49,6 +49,7 @@ class Remote(Protocol):
 
     name: str
     full_pass_seconds: int  # Between reads of the whole catalog.
+    hands_over_note: bool  # The buyer's note reaches the shop's own checkout.
 
     @property
     def writer(self) -> OrderWriter | None: ...

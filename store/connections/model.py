@@ -49,6 +49,8 @@ class Listing:
     categories: tuple[str, ...] = ()  # Paths such as "Tea > Green", the main one first.
     tags: tuple[str, ...] = ()
     url: str | None = None
+    pictures: tuple[str, ...] = ()
+    attributes: tuple[tuple[str, str], ...] = ()  # Facts that are no choice.
 
     @property
     def without_figures(self) -> "Listing":

@@ -13,7 +13,7 @@ COLUMNS = (
     *("street_address", "extended_address", "city", "region", "postal_code", "country"),
     *("items", "discount_codes", "shipping_option", "carrier", "tracking_number", "currency"),
     *("subtotal", "discount", "shipping", "tax", "total", "refunded"),
-    *("paid", "recipient_phone", "cancel_reason"),
+    *("paid", "recipient_phone", "cancel_reason", "note"),
 )
 
 _FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")  # The last four are full-width.
@@ -73,4 +73,5 @@ def _row(order: Order) -> list[str]:
         "another way" if order.is_paid_another_way else "yes" if order.is_paid else "no",
         order.recipient.phone_number,
         order.cancellation.reason if order.cancellation else "",
+        order.note,
     ]

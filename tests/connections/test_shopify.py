@@ -143,6 +143,7 @@ async def test_the_catalog_stays_in_step(shopify, connected, keys, pots):
     [pot] = teapot.variants
     assert (pot.title, pot.price, pot.list_price, pot.options) == ("Iron Teapot", 2450, 3000, ())
     assert teapot.category == "Home & Garden > Kitchen & Dining > Tableware"
+    assert teapot.pictures == ("https://cdn.example/1.jpg", "https://cdn.example/2.jpg")
     assert teapot.url == "https://kettle.example/products/1"
     assert [await store.available(v) for v in (POT, CUP, SMALL, TEA)] == [pots, None, 0, None]
     assert await catalog.products("5") == {}
@@ -198,7 +199,7 @@ async def test_a_basket_has_shopifys_discounts_and_goes_to_its_checkout(shopify,
     assert reply.totals["subtotal"] == 7300
     assert reply.total == 7300 - 800 - 650
     assert "Enter a valid code" in words(reply)
-    reply = await ada.presses("update_checkout", discount_codes=["ten", "SHIP"])
+    reply = await ada.presses("update_checkout", discount_codes=["ten", "SHIP"], note="A gift")
     assert reply.codes == ["merchant_checkout_required"]
     carts = len(shopify.carts)
     await ada.looks()
@@ -209,6 +210,7 @@ async def test_a_basket_has_shopifys_discounts_and_goes_to_its_checkout(shopify,
     assert await goes_on(store, reply) == f"{shopify.url}/cart/c/{carts}?key=dummy"
     assert sum(line["quantity"] for line in shopify.carts[-1]["lines"]) == 5
     assert shopify.carts[-1]["codes"] == ["TEN"]
+    assert [cart["note"] for cart in shopify.carts[-2:]] == [None, "A gift"]
     shopify.check_out(await goes_on(store, reply))
     await store.after(30)
     assert await store.orders() == []  # Without the app's credentials, nothing is known of it.

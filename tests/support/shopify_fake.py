@@ -296,6 +296,7 @@ class FakeShopify:
             "vendor": "Kettle & Co",
             "productType": "",
             "tags": ["gift"],
+            "images": self._connection([{"url": f"https://cdn.example/{n}.jpg"} for n in (1, 2)]),
             "category": {
                 "name": "Tableware",
                 "ancestors": [{"id": gid("TaxonomyCategory", k), "name": n} for k, n in above],
@@ -353,7 +354,8 @@ class FakeShopify:
                 {"of": (product, variant), "quantity": n, "subtotal": price * n, "discounts": off}
                 for n, off in parts
             ]
-        self.carts.append({"lines": lines, "codes": applied, "attributes": given["attributes"]})
+        kept = {"attributes": given["attributes"], "note": given.get("note")}
+        self.carts.append({"lines": lines, "codes": applied, **kept})
         cart = {
             "checkoutUrl": f"{url.origin()}/cart/c/{len(self.carts) - 1}?key=dummy",
             "discountCodes": [{"code": c, "applicable": c.upper() == "TEN"} for c in codes],

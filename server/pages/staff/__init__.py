@@ -37,6 +37,7 @@ def staff_routes(pages: Pages) -> list[Route]:
         route("/staff/attention", attention.listing, attention.resolve),
         route("/staff/stock", stock.listing, stock.count),
         route("/staff/conversations", conversations.listing),
+        route("/staff/conversations/wanted", conversations.wanted),
         route("/staff/conversations/{id}", conversations.detail),
         route("/staff/{unknown:path}", no_such_page),
     ]

@@ -34,6 +34,8 @@ async def create(
         "discountCodes": basket.codes,
         "attributes": [{"key": REFERENCE_ATTRIBUTE, "value": reference}] if reference else [],
     }
+    if basket.note:
+        cart["note"] = basket.note
     if basket.buyer.email:
         cart["buyerIdentity"] = {"email": basket.buyer.email}
     reply = await client.for_shopper(queries.CART, input=cart, country=profile.details["country"])

@@ -85,6 +85,7 @@ class CatalogReader:
             categories=tuple(filter(None, categories)),
             tags=tuple(map(one_line, product.get("tags", ()))),
             url=link(product["onlineStoreUrl"] or ""),
+            pictures=tuple(filter(None, (link(i["url"]) for i in product["images"]["nodes"]))),
         )
 
     def _variant(self, node: Json) -> ListedVariant | None:

@@ -5,7 +5,7 @@ it could return. The page sizes stay under that.
 """
 
 VERSION = "2026-10"
-PRODUCTS_PER_PAGE = 16
+PRODUCTS_PER_PAGE = 13
 
 _MORE = "pageInfo { hasNextPage endCursor }"
 _MONEY = "{ amount currencyCode }"
@@ -41,6 +41,7 @@ def _product(has_token: bool) -> str:
       id title descriptionHtml vendor productType onlineStoreUrl requiresSellingPlan updatedAt
       {"tags" if has_token else ""}
       category {{ name ancestors {{ id name }} }}
+      images(first: 10) {{ nodes {{ url }} }}
       variants(first: 10) {{ ...Variants }}
     }} {_variants(has_token)}"""
 

@@ -19,6 +19,7 @@ INDEX_LAG_SECONDS = 60
 class Shopify:
     name = "Shopify"
     # A poll never shows a product that was taken off sale.
+    hands_over_note = True
     full_pass_seconds = 30 * 60
     writer = hints = None
 

@@ -17,7 +17,7 @@ from store.connections.woocommerce.client import (
     minor,
     scaled,
 )
-from store.importing.assemble import MAX_TITLE, MAX_VARIANTS
+from store.importing.assemble import MAX_ATTRIBUTES, MAX_PICTURES, MAX_TITLE, MAX_VARIANTS
 from store.importing.ids import fingerprint, slug
 from store.importing.values import link, plain, prose
 from store.inventory.repository import MAX_STOCK
@@ -116,6 +116,12 @@ class CatalogReader:
             categories=tuple(sorted(paths, key=lambda path: -path.count(" > "))),
             tags=tuple(plain(tag["name"]) for tag in entry["tags"]),
             url=link(entry["permalink"]),
+            pictures=tuple(filter(None, (link(i["src"]) for i in entry["images"][:MAX_PICTURES]))),
+            attributes=tuple(
+                (plain(fact["name"]), plain(", ".join(fact["options"])))
+                for fact in entry["attributes"][:MAX_ATTRIBUTES]
+                if fact["visible"] and not fact["variation"]
+            ),
         )
 
     def _path(self, category_id: int) -> str:

@@ -18,6 +18,7 @@ from store.settings.model import ConnectionSettings
 
 class WooCommerce:
     name = "WooCommerce"
+    hands_over_note = False  # Its cart has no place for one.
     full_pass_seconds = 6 * 3600
 
     def __init__(self, settings: ConnectionSettings) -> None:

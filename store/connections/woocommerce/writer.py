@@ -146,6 +146,7 @@ def _draft(profile: Profile, attempt: Attempt, items: Sequence[Item]) -> Json:
         "shipping": place
         | {"first_name": recipient.first_name, "last_name": recipient.last_name}
         | {"phone": recipient.phone_number},
+        "customer_note": purchase.note,
         "line_items": [
             {
                 # WooCommerce takes a variation's id here too, and finds its product.

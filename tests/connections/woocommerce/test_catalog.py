@@ -13,6 +13,10 @@ async def test_a_product_is_searched_here_and_links_to_its_own_page(woo, connect
     drinks = await woo("POST", "products/categories", name=f"Tea & {word}")
     green = await woo("POST", "products/categories", name="Green", parent=drinks["id"])
     about = {"description": "<p>Grassy</p>[vc_row a=1]", "categories": [{"id": green["id"]}]}
+    about["attributes"] = [
+        {"name": name, "options": ["Uji", "Kyoto"], "visible": name == "Origin", "variation": False}
+        for name in ("Origin", "Supplier")
+    ]
     tea = await woo.lists(f"<b>{word}</b> &amp; Rice", "9.99", sale_price="7.49", **about)
     store = await connect()
 
@@ -20,6 +24,7 @@ async def test_a_product_is_searched_here_and_links_to_its_own_page(woo, connect
 
     assert (found.title, found.description) == (f"{word} & Rice", "Grassy")
     assert found.category == f"Tea & {word} > Green"
+    assert found.attributes == (("Origin", "Uji, Kyoto"),)
     assert found.url == (await woo("GET", f"products/{tea}"))["permalink"]
     assert [(v.price, v.list_price, v.available) for v in found.variants] == [(749, 999, None)]
     assert line.calls == []

@@ -302,3 +302,19 @@ async def test_the_console_links_to_their_order_in_place_of_shipping_it(woo, pot
 
     assert f"{woo.url}/wp-admin/post.php?post={order.outside_id}&amp;action=edit" in page
     assert ("Mark as shipped" in page, "Refund this amount" in page) == (False, True)
+
+
+async def test_the_buyers_note_is_on_the_order_there(woo, pot, selling):
+    store = await selling(test_orders=True)
+    await gets_a_quote(ada := store.shopper(), pot, 1)
+    await ada.presses("update_checkout", note="Happy birthday")
+
+    await pays(store, ada)
+
+    assert [order["customer_note"] for order in await woo.orders_of(pot)] == ["Happy birthday"]
+
+
+async def test_a_note_that_cannot_be_handed_over_says_so(pot, connect):
+    await (ada := (await connect()).shopper()).adds(pot)
+
+    assert "repeat it there" in (await ada.presses("update_checkout", note="A gift")).text

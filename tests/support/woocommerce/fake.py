@@ -139,7 +139,9 @@ class FakeWooCommerce:
             case _, *_, number:
                 product = records.products[number]
                 product |= {"status": "trash"} if method == "DELETE" else body
-        product["attributes"] = list(map(self._attribute, product["attributes"]))
+        product["attributes"] = [
+            {"visible": False} | self._attribute(given) for given in product["attributes"]
+        ]
         records.touch(product)
         return records.product(product["id"])
 

@@ -20,6 +20,7 @@ def create(records, body):
         "status": "checkout-draft",
         "currency": "EUR",
         "created_via": body.get("created_via", "rest-api"),
+        "customer_note": body.get("customer_note", ""),
         "billing": body.get("billing", {}),
         "shipping": body.get("shipping", {}),
         "meta_data": body.get("meta_data", []),
