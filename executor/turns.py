@@ -21,7 +21,7 @@ from agent.replies.reply import Findings
 from agent.replies.result import Audience
 from agent.settings import AgentLimits
 from agent.tools.shop_tool import ShopTool
-from agent.turn.closing import close_turn
+from agent.turn.closing import after_presses, close_turn
 from agent.turn.events import events_of_turn, words_in
 from agent.turn.message import Incoming
 from agent.turn.sessions import TurnSessions, lasting_state
@@ -72,7 +72,8 @@ class Turns:
                 admit=partial(self._model_calls.admits, message.caller),
             )
             turn = Turn(message, Audience(self._shop, message.terms), meter)
-            with self._sessions.lend(message.turn.conversation_id, opened.state) as session:
+            state = after_presses(opened.state, opened.presses)
+            with self._sessions.lend(message.turn.conversation_id, state) as session:
                 reply = await self._run(turn, session, observer)
             inbox, thread = self._shop.aftersale.inbox, None
             if session.state.get(ADK_PERSON_STATE) and (thread := await inbox.in_chat(session.id)):

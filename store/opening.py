@@ -44,6 +44,7 @@ from store.inventory.service import Inventory
 from store.money import to_minor
 from store.orders.outbox import Outbox
 from store.orders.refunds import REFUND, Refunds
+from store.orders.repository import as_corrected
 from store.orders.service import Orders
 from store.orders.subscribers import subscribers
 from store.payments.ledger import Ledger
@@ -132,7 +133,7 @@ def open_shop(
         raise
 
     backend: Backend = connected or BuiltIn(rates, clock)
-    checkouts = Checkouts(db, rates, backend, clock)
+    checkouts = Checkouts(db, rates, backend, clock, as_corrected)
     outbox = Outbox(subscribers(settings, is_local), clock)
     review = ApprovalReview(settings.approval, clock)
     settlement = Settlement(db, Ledger(outbox, review, clock), provider, backend)

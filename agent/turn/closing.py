@@ -15,9 +15,12 @@ from agent.turn.events import events_of_turn, heard_in, words_in
 from agent.turn.state import Turn
 from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, SOURCES_KEY
 from language.say import Language, paragraphs, sentences
+from store.conversations.model import Press
+from store.conversations.presses import still_to_add
 from store.text import shorten
 
 REMEMBERED_TURNS = 6
+REMEMBERED_PRESSES = 8
 REMEMBERED_LENGTH = 1000
 
 
@@ -45,6 +48,24 @@ def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
     if wants_data and (data := found.data_parts() | cited):
         parts.append(types.Part(part_metadata=data))
     return types.Content(role="model", parts=parts)
+
+
+def after_presses(stored: Mapping[str, Any], presses: Sequence[Press]) -> dict[str, Any]:
+    """The state with the pages' buttons remembered. They share one turn, to leave room for talk."""
+    state = dict(stored)
+    if not presses:
+        return state
+    latest = presses[-REMEMBERED_PRESSES:]
+    heard, said = ", ".join(p.heard for p in latest), sentences(*(p.said for p in latest))
+    state[ADK_HISTORY_STATE] = _history_with(stored, heard, said or "Nothing changed.")
+    if proposed := stored.get(ADK_PROPOSAL_STATE):
+        left = still_to_add({item["product_id"]: item["quantity"] for item in proposed}, presses)
+        state[ADK_PROPOSAL_STATE] = [
+            item | {"quantity": left[item["product_id"]]}
+            for item in proposed
+            if item["product_id"] in left
+        ]
+    return state
 
 
 def standing_in(say: Language) -> str:
@@ -97,9 +118,13 @@ def _heard(turn: Turn, events: Sequence[Event]) -> str:
     return heard_in(events) or "(sent a file)"
 
 
+def _history_with(stored: Mapping[str, Any], *heard_and_said: str) -> list[list[str]]:
+    latest = [shorten(words, REMEMBERED_LENGTH) for words in heard_and_said]
+    return [*stored.get(ADK_HISTORY_STATE, []), latest][-REMEMBERED_TURNS:]
+
+
 def _remember(turn: Turn, stored: Mapping[str, Any], state: Memory) -> None:
-    latest = [shorten(words, REMEMBERED_LENGTH) for words in turn.ends.remembered or ()]
-    state[ADK_HISTORY_STATE] = [*stored.get(ADK_HISTORY_STATE, []), latest][-REMEMBERED_TURNS:]
+    state[ADK_HISTORY_STATE] = _history_with(stored, *turn.ends.remembered or ())
     if proposed := stored.get(ADK_PROPOSAL_STATE):
         # What has been accepted must not be added again by a later "yes".
         added = [

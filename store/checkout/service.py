@@ -40,6 +40,7 @@ class Checkouts:
     rates: Rates
     pricer: Pricer
     clock: Callable[[], float]
+    as_corrected: Callable[[Connection, Record], Basket]  # Orders plug in here, from above.
 
     async def read(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -164,7 +165,7 @@ class Checkouts:
         if record and request_key in record.edits:
             return self.view(connection, record, access)
         if access.by == "conversation" and (not record or self._status(record).is_finished):
-            record = self._next_in_conversation(access, record)
+            record = self._next_in_conversation(connection, access, record)
         if record is None:
             raise NoCheckout(access.by)
         self._require_open(record)
@@ -210,11 +211,13 @@ class Checkouts:
     def _blank(self, owner: str) -> Record:
         return Record(new_id("checkout"), new_token(), owner, self.clock() + LIFETIME_SECONDS)
 
-    def _next_in_conversation(self, access: Access, previous: Record | None) -> Record:
+    def _next_in_conversation(
+        self, connection: Connection, access: Access, previous: Record | None
+    ) -> Record:
         record = replace(self._blank(access.owner), conversation=access.key)
         if previous is None:
             return record
-        known = previous.basket
+        known = self.as_corrected(connection, previous)
         basket = Basket(buyer=known.buyer, consent=known.consent)
         if known.recipient.name == known.buyer.name:  # A gift's address is not the buyer's.
             basket = replace(basket, address=known.address)

@@ -40,6 +40,16 @@ class ToolCall:
     offered: Sequence[Offer] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Press:
+    """A button on one of the pages, which acts without a message."""
+
+    at: float
+    heard: str
+    said: str
+    tool_calls: Sequence[ToolCall] = ()  # An Add, as the action that does the same.
+
+
 WantKind = Literal["product", "sold_out", "question"]
 
 
@@ -75,6 +85,7 @@ class OpenTurn:
 
     replay: str | None = None
     state: dict[str, Any] = field(default_factory=dict)
+    presses: Sequence[Press] = ()  # Since the last turn began.
     guests_calls_today: int | None = None
     calls_today: int = 0
     finished: FinishedTurn | None = None

@@ -9,12 +9,14 @@ from weakref import WeakValueDictionary
 
 from sqlalchemy import Connection
 
-from store.conversations import repository, search, transcript
+from store.checkout.model import Access
+from store.conversations import presses, repository, search, transcript
 from store.conversations.errors import Busy
 from store.conversations.model import (
     Exchange,
     FinishedTurn,
     OpenTurn,
+    Press,
     Shopper,
     Summary,
     TurnKey,
@@ -32,6 +34,8 @@ log = logging.getLogger(__name__)
 # A dead worker's turn blocks its conversation this long. A live one keeps renewing.
 LEASE_SECONDS = 9
 PATIENCE_SECONDS = 60
+
+_LAST_PRESS = "last_press_at"  # In the state: the latest press that a turn has been given.
 
 
 class Conversations:
@@ -67,6 +71,9 @@ class Conversations:
                 raise
             finally:
                 renewal.stop()
+
+    async def note_press(self, access: Access, key: str, press: Press) -> None:
+        await self._db.write(presses.add, access, key, press)
 
     async def usage_today(self) -> Usage:
         return await self._db.read(repository.usage, self._clock())
@@ -120,8 +127,10 @@ class Conversations:
             return OpenTurn(replay=reply)
         if state is None:
             return None
+        pressed = presses.since(connection, turn.conversation_id, state.get(_LAST_PRESS, 0))
         return OpenTurn(
-            state=state,
+            state=state | {_LAST_PRESS: pressed[-1].at} if pressed else state,
+            presses=pressed,
             calls_today=repository.usage(connection, now).calls if counts_calls else 0,
             guests_calls_today=repository.guests_calls(connection, guest, now) if guest else None,
         )

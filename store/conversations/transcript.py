@@ -8,8 +8,9 @@ from sqlalchemy import Connection, select
 from store.checkout import repository as records
 from store.checkout.model import Status
 from store.checkout.tables import checkouts
+from store.conversations import presses
 from store.conversations.errors import NoConversation
-from store.conversations.model import ToolCall
+from store.conversations.model import Press, ToolCall
 from store.conversations.tables import conversations, turns
 from store.orders import repository as book
 from store.orders.model import Order
@@ -33,6 +34,7 @@ class Transcript:
     turns: tuple[PastTurn, ...] = ()  # Oldest first.
     orders: tuple[Order, ...] = ()
     is_answering: bool = False  # A turn is running, and is not among these yet.
+    presses: tuple[Press, ...] = ()
 
 
 def read(connection: Connection, conversation_id: str, owner: str, now: float) -> Transcript:
@@ -45,12 +47,13 @@ def read(connection: Connection, conversation_id: str, owner: str, now: float) -
         _turns(connection, conversation_id),
         _orders(connection, conversation_id, owner),
         bool(found and found.leased_until > now),
+        presses=presses.since(connection, conversation_id, 0),
     )
 
 
 def _turns(connection: Connection, conversation_id: str) -> tuple[PastTurn, ...]:
     query = select(*turns.c["at", "heard", "tool_calls", "reply"])
-    query = query.where(turns.c.conversation_id == conversation_id)
+    query = query.where(turns.c.conversation_id == conversation_id, ~presses.IS_PRESS)
     rows = connection.execute(query.order_by(turns.c.at.desc()).limit(LATEST_TURNS)).all()
     return tuple(
         PastTurn(row.at, row.heard, _TOOL_CALLS.validate_json(row.tool_calls), row.reply)

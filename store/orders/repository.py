@@ -1,10 +1,13 @@
 """Reading and writing stored orders."""
 
+from dataclasses import replace
 from typing import Literal, get_args
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, insert, literal, select, tuple_, update
 
+from store.basket import Basket
+from store.checkout.model import Record
 from store.ids import REFERENCE
 from store.orders.errors import NoOrder
 from store.orders.model import Order, OrderSearch
@@ -34,6 +37,17 @@ def get(connection: Connection, by: OrderKey, key: str, *, lock: bool = False) -
     ):
         return parse(document)
     raise NoOrder
+
+
+def as_corrected(connection: Connection, checkout: Record) -> Basket:
+    """A checkout's basket, with the people and address that its order has now."""
+    basket = checkout.basket
+    if not checkout.order:
+        return basket
+    order = get(connection, "id", checkout.order.id)
+    if order.recipient != basket.recipient:
+        basket = replace(basket, named_recipient=order.recipient)
+    return replace(basket, buyer=order.buyer, address=order.delivery.address)
 
 
 def find(
