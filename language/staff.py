@@ -25,6 +25,7 @@ from store.payments.model import (
     TAKING_PAYMENTS,
     State,
 )
+from store.pricing.model import TAX_CLASSES
 from store.staff.attention import Trouble
 from store.staff.history import Audited, Happening
 
@@ -74,6 +75,7 @@ _JOB_TROUBLES = {
     FOLLOW: "An order could not be read from your shop",
     OUTSIDE_ORDER: "Your shop has not heard of a payment, cancellation or refund",
     SWEEP: "An unpaid order is still pending in your shop",
+    TAX_CLASSES: "Some products cannot be bought until they have a tax rate",
     TAKING_PAYMENTS: "The payment provider starts no payments",
 }
 

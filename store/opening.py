@@ -14,7 +14,7 @@ from store.approvals.review import WATCH, ApprovalReview
 from store.approvals.service import Approvals
 from store.approvals.watcher import Watcher
 from store.catalog.indexing import ensure_indexed
-from store.catalog.repository import catalog_currency, tax_classes
+from store.catalog.repository import catalog_currency
 from store.catalog.search.finder import CatalogSearch
 from store.catalog.service import Catalog
 from store.checkout.carts import Carts
@@ -123,7 +123,7 @@ def open_shop(
         currency = _currency(settings, db)
         rates = _rates(settings, currency, demo_shop, borrowed)
         if not (demo_shop or _is_trial(settings, is_local)):
-            rates = _with_every_tax_named(rates, db)
+            rates = _with_every_tax_named(rates)
         provider = provider or (Sandbox() if demo_shop else _provider(settings, currency))
         connected = (
             _connected(settings.connection, db, rates, clock) if settings.connection else None
@@ -136,7 +136,7 @@ def open_shop(
     checkouts = Checkouts(db, rates, backend, clock, as_corrected)
     outbox = Outbox(subscribers(settings, is_local), clock)
     review = ApprovalReview(settings.approval, clock)
-    settlement = Settlement(db, Ledger(outbox, review, clock), provider, backend)
+    settlement = Settlement(db, Ledger(outbox, review, clock), provider, backend, clock())
     orders = Orders(db, clock, rates, Refunds(db, settlement, outbox), outbox)
     external = ExternalDecider(approval_service) if approval_service.api_url else None
     approvals = Approvals(db, settlement, review, external, Watcher(db), approval_service.timeout)
@@ -217,12 +217,12 @@ def _is_trial(settings: StoreSettings, is_local: bool) -> bool:
     return is_local and settings.payment.provider in (None, "sandbox")
 
 
-def _with_every_tax_named(rates: Rates, db: Database) -> Rates:
+def _with_every_tax_named(rates: Rates) -> Rates:
+    """Only the settings can stop a start. A class that an import brings stops just its products."""
     if not rates.tax.rates:
         return rates
-    with db.engine.connect() as connection:
-        if gaps := rates.tax_gaps(tax_classes(connection)):
-            raise SetupError(gaps)
+    if gaps := rates.tax_gaps({rate.product_class for rate in rates.tax.rates}):
+        raise SetupError(gaps)
     return rates.model_copy(update={"needs_named_tax": True})
 
 

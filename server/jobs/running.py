@@ -10,6 +10,7 @@ from types import FrameType
 
 from server.jobs.feed import FEED, FeedRefresh
 from server.jobs.mail import Mailer
+from server.jobs.tax import check_tax_classes
 from server.jobs.webhooks import Webhooks
 from server.services import Services
 from store.connections import connected
@@ -18,6 +19,7 @@ from store.errors import SetupError
 from store.following.service import ASK_PROVIDER
 from store.housekeeping import HOUSEKEEPING
 from store.orders.subscribers import EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK
+from store.pricing.model import TAX_CLASSES
 from store.staff.news import STAFF_NEWS
 
 POLL_SECONDS = 0.5
@@ -34,6 +36,8 @@ def add_job_handlers(services: Services) -> None:
         PLATFORM_WEBHOOK: Webhooks(services).tell_platform,
         MERCHANT_WEBHOOK: Webhooks(services).tell_merchant,
     }
+    if shop.checkouts.rates.needs_named_tax:
+        shop.worker.handlers[TAX_CLASSES] = partial(check_tax_classes, shop)
     if settings.feed and shop.connected:
         raise SetupError("A connected shop brings its own catalog. Remove [feed].")
     if settings.feed:
@@ -45,7 +49,7 @@ async def running_jobs(services: Services) -> AsyncIterator[None]:
     shop = services.shop
 
     await shop.worker.start_recurring(
-        HOUSEKEEPING, STAFF_NEWS, ASK_PROVIDER, FEED, *connected.RECURRING
+        HOUSEKEEPING, STAFF_NEWS, ASK_PROVIDER, FEED, TAX_CLASSES, *connected.RECURRING
     )
     # The server drains requests before it gets to shutdown, and a wait could last ten minutes.
     _on_exit_signal(shop.approvals.watcher.stop)

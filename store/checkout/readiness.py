@@ -86,9 +86,9 @@ def problems(
     basket: Basket, quote: Quote, variants: Mapping[str, Variant], rates: Rates
 ) -> Iterator[ShopError]:
     yield from line_problems(basket, variants)
-    for index, line in enumerate(basket.lines if rates.needs_named_tax else ()):
+    for index, line in enumerate(basket.lines):
         variant = variants.get(line.variant_id)
-        if variant and not rates.tax.names_class(variant.tax_class):
+        if variant and rates.lacks_tax_for(variant.tax_class):
             yield NoTaxRate(variant.title).at(f"lines[{index}]")
     yield from email_problems(basket)
     if quote.ships:

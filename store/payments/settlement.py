@@ -1,7 +1,7 @@
 """Carrying an attempt to its end, from wherever it was left. No transaction is open meanwhile."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from opentelemetry import metrics
 
@@ -29,10 +29,7 @@ class Settlement:
     ledger: Ledger
     provider: Provider
     seller: Seller
-    started_at: float = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "started_at", self.ledger.clock())
+    started_at: float
 
     async def charge(self, attempt: Attempt, credential: str) -> Attempt:
         """Authorize a new attempt, then take it as far as it will go."""

@@ -5,6 +5,8 @@ from decimal import Decimal
 
 from store.pricing.errors import CodeRefused
 
+TAX_CLASSES = "tax_classes"  # The job that looks for a class with no rate.
+
 
 @dataclass(frozen=True, slots=True)
 class QuotedLine:

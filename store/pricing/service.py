@@ -50,7 +50,10 @@ def price(
         postage = 0
 
     places, included = rates.tax.places(basket.address), rates.tax.included
-    class_rates = {name: rates.tax.rate(places, name) for name in {g.tax_class for g in goods}}
+    class_rates = {
+        name: None if rates.lacks_tax_for(name) else rates.tax.rate(places, name)
+        for name in {item.tax_class for item in goods}
+    }
     percents = {name: rate.percent if rate else None for name, rate in class_rates.items()}
     lines = tuple(
         QuotedLine(

@@ -186,6 +186,9 @@ class Rates(Section):
                     return zone.rates
         return ()
 
+    def lacks_tax_for(self, product_class: str) -> bool:
+        return self.needs_named_tax and not self.tax.names_class(product_class)
+
     def tax_gaps(self, classes: Collection[str]) -> str:
         """What a shop that collects tax must add, so that no sale is left to a guess."""
         served = {place.partition("-")[0] for z in self.shipping if z.rates for place in z.to}

@@ -23,9 +23,31 @@ async def test_a_public_shop_sells_no_class_that_it_has_no_rate_for(open_a_shop)
     quote = await store.shopper().gets_a_quote("atlas")
 
     assert (quote.status, quote.codes) == ("incomplete", ["item_unavailable"])
-    with pytest.raises(SetupError, match='no rate for the class "books"'):
-        await open_a_shop(**PUBLIC)
+    assert "tax" not in quote.totals
     assert await open_a_shop(**PUBLIC, tax={})
+
+
+async def test_such_a_class_stops_no_restart_and_staff_are_told(open_a_shop):
+    import_books(await open_a_shop(**PUBLIC))
+
+    store = await open_a_shop(**PUBLIC)
+    await store.shop.worker.start_recurring("tax_classes")
+    for _ in range(3):
+        await store.after(60)
+
+    [trouble] = await store.shop.staff.troubles()
+    assert 'no rate for the class "books"' in trouble.error
+    ada = store.shopper()
+    await ada.gets_a_quote("atlas")
+    assert not (await ada.pays()).order
+
+
+async def test_an_unclear_rate_is_refused_before_any_product_has_its_class(open_a_shop):
+    rates = [{"place": "*", "percent": 20}, {"place": "US-OR", "percent": 2}]
+    books = {"place": "US", "product_class": "books", "percent": 5}
+
+    with pytest.raises(SetupError, match='the class "books" in "US-OR"'):
+        await open_a_shop(**PUBLIC, tax={"rates": [*rates, books]})
 
 
 async def test_a_public_shop_sells_to_no_country_that_it_has_no_rate_for(open_a_shop):
