@@ -162,7 +162,7 @@ def _of_change(error: ShopError, say: Language) -> str | None:
                 " You can cancel the whole order and order again."
             )
         case errors.NotAVariant(title):
-            return say("{title} can only give way to another variant of itself.", title=title)
+            return say("{title} can only be replaced by one of its own variants.", title=title)
         case errors.OtherPrice(title):
             return say(
                 "{title} has another price, so it takes a new order."

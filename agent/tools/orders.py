@@ -176,7 +176,7 @@ class OrderTools:
         reason: str,
         fingerprint: Fingerprint = None,
     ) -> Result:
-        """Prepare to exchange shipped items for other variants. Both maps are by line_id."""
+        """Prepare to exchange shipped items for variants, or the same again. Both by line_id."""
         request = Request(Change.EXCHANGE, quantities, variants, reason=reason)
         return await self._ask(tool_context, reference, request, fingerprint)
 

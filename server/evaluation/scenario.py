@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError
 
+from server.evaluation.orders import Placed
 from store.addresses import Address, Buyer
 from store.basket import Basket
 from store.catalog.search.words import fold
@@ -33,7 +34,10 @@ def _detail(name: str) -> str:
 
 
 class Button(Section, extra="allow"):
-    """A structured action. `complete_checkout` comes with the sandbox's test card."""
+    """A structured action. `complete_checkout` comes with the sandbox's test card.
+
+    `confirm` is no action: it confirms every change to an order that the last reply prepared.
+    """
 
     action: str
 
@@ -49,6 +53,9 @@ class Scenario(Section):
     topic: str  # The name of its file.
     name: str
     turns: list[Annotated[str, Field(min_length=1)] | Button] = Field(min_length=1)
+    placed: list[Placed] = Field(default_factory=list)
+    hours_later: float = Field(0, ge=0)  # Than those orders.
+    to_staff: bool | None = None
     basket: dict[str, int] = Field(default_factory=dict)
     planned: Planned | None = None
     details: dict[Annotated[str, AfterValidator(_detail)], str] = Field(default_factory=dict)
@@ -71,7 +78,9 @@ class Scenario(Section):
     @property
     def product_ids(self) -> set[str]:
         return set(self.basket).union(
-            self.cards or (), *self.planned.one_of if self.planned else ()
+            self.cards or (),
+            *(order.items for order in self.placed),
+            *self.planned.one_of if self.planned else (),
         )
 
 
@@ -81,6 +90,7 @@ class Outcome:
     orders: int
     replies: list[str]
     wanted: list[str]  # As staff see it.
+    to_staff: bool = False
 
 
 def load_scenarios(folders: Sequence[Path]) -> list[Scenario]:
@@ -130,6 +140,8 @@ def faults(scenario: Scenario, outcome: Outcome) -> Iterator[str]:
         compared["shipping"] = shipping and shipping.id, scenario.shipping
     if scenario.ready is not None:
         compared["ready"] = bool(checkout and checkout.status is Status.READY), scenario.ready
+    if scenario.to_staff is not None:
+        compared["to_staff"] = outcome.to_staff, scenario.to_staff
     if scenario.cards is not None:
         compared["cards"] = _CARD.findall(outcome.replies[-1]), scenario.cards
     for name, (found, expected) in compared.items():

@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,14 +18,17 @@ from agent.factory import build_agent
 from agent.settings import AgentLimits
 from agent.turn.closing import cut_short, standing_in
 from constants import DEFAULT_PORT, UCP_PAYMENT_KEY
+from executor.incoming import conversation_key
+from language.errors import describe
 from language.say import ENGLISH
 from protocol import Json
 from server.app import create_app
+from server.evaluation.orders import Begun, confirm_all, order_faults, place, with_references
 from server.evaluation.scenario import FOLDER, Button, Outcome, Scenario, faults
 from server.settings import Settings
 from store import open_shop
-from store.checkout.model import Access
-from store.errors import SetupError
+from store.checkout.model import GUEST, Access
+from store.errors import SetupError, ShopError
 from store.ids import digest
 from store.maintenance import copy_own_catalog, import_file
 from store.orders.model import OrderSearch
@@ -47,12 +50,13 @@ _SHOP: Json = {
         {"to": ["CA"], "rates": [_STANDARD | {"price": 12}]},
     ],
     "tax": {"home": "US", "rates": [{"place": "US", "percent": 8}]},
+    "orders": {"return_days": 45, "no_returns": ["Bakery"]},
     "discounts": [{"title": "Ten percent off", "code": "SAVE10", "percent": 10}],
 }
 # All that is taken from a merchant's settings. None of it reaches outside the practice shop.
 _OWN = (
     *("name", "currency", "language", "synonyms", "contact", "policy_dir"),
-    *("shipping", "tax", "discounts"),
+    *("shipping", "tax", "discounts", "orders"),
 )
 _TEST_CARD = {
     "id": "card",
@@ -118,13 +122,19 @@ class Stage:
 
     async def play(self, scenario: Scenario, model: BaseLlm) -> Play:
         transcript: list[Json] = []
-        seconds = []
-        async with self._shop() as (settings, shop):
+        seconds, later, context_id = [], 0.0, str(uuid4())
+        async with self._shop(lambda: time.time() + later) as (settings, shop):
+            begun = await _begin(shop, scenario, context_id)
+            later = scenario.hours_later * 3600
             # The app's lifespan never starts, so no job runs: no email and no webhook.
             transport = httpx.ASGITransport(create_app(settings, shop, model, _ADDRESS))
             async with httpx.AsyncClient(transport=transport, base_url=_ADDRESS) as http:
-                context_id = str(uuid4())
                 for turn in scenario.turns:
+                    if isinstance(turn, str):
+                        turn = with_references(turn, begun)
+                    elif turn.action == "confirm":
+                        await confirm_all(shop, transcript[-1]["shop"] if transcript else "")
+                        continue
                     started = time.perf_counter()
                     reply, trouble = await _send(http, context_id, turn)
                     if isinstance(turn, str):
@@ -135,7 +145,8 @@ class Stage:
                         break
             usage, placed = (
                 await shop.conversations.usage_today(),
-                len(await shop.orders.find(OrderSearch(), len(scenario.turns))),
+                len(await shop.orders.find(OrderSearch(), len(scenario.turns) + len(begun)))
+                - len(begun),
             )
             checkout, wanted = None, [want.text for want in await shop.conversations.wanted()]
             for conversation in await shop.conversations.recent(1):
@@ -144,8 +155,12 @@ class Stage:
                     line["model_calls"] = exchange.model_calls
                     line["tools"] = [{call.tool: call.arguments} for call in exchange.tool_calls]
                 checkout = await shop.checkouts.find(Access("conversation", conversation.id))
-        outcome = Outcome(checkout, placed, [turn["shop"] for turn in transcript], wanted)
-        found = [trouble] if trouble else list(faults(scenario, outcome))
+            if checkout and checkout.id in (one.order.checkout_id for one in begun):
+                checkout = None
+            to_staff = bool(await shop.aftersale.inbox.listed(is_waiting=True))
+            of_orders = await order_faults(shop, begun)
+        outcome = Outcome(checkout, placed, [turn["shop"] for turn in transcript], wanted, to_staff)
+        found = [trouble] if trouble else [*faults(scenario, outcome), *of_orders]
         return Play(
             found, transcript, placed, seconds, usage.calls, usage.input_tokens, usage.output_tokens
         )
@@ -155,15 +170,26 @@ class Stage:
         return _Sealed(**self._terms | own, agent=self._limits)
 
     @asynccontextmanager
-    async def _shop(self) -> AsyncIterator[tuple[Settings, Shop]]:
+    async def _shop(
+        self, clock: Callable[[], float] = time.time
+    ) -> AsyncIterator[tuple[Settings, Shop]]:
         with TemporaryDirectory(dir=self._folder) as folder:
             shutil.copy(self._stocked, folder)
             settings = self._settings(Path(folder))
-            shop = open_shop(settings, approval_service=ApprovalService())
+            shop = open_shop(settings, clock=clock, approval_service=ApprovalService())
             try:
                 yield settings, shop
             finally:
                 await shop.aclose()
+
+
+async def _begin(shop: Shop, scenario: Scenario, context_id: str) -> list[Begun]:
+    conversation_id = conversation_key(context_id, GUEST)
+    try:
+        return [await place(shop, placed, conversation_id) for placed in scenario.placed]
+    except ShopError as error:
+        why = describe(error)
+        raise SetupError(f'"{scenario.title}": an order cannot be placed. {why}') from None
 
 
 async def _send(http: httpx.AsyncClient, context_id: str, turn: str | Button) -> tuple[str, str]:

@@ -20,6 +20,7 @@ from server.pages.forms import Form, read_form
 from server.pages.rendering import Pages
 from server.pages.transcript import Card, cards_for, entries
 from server.services import caller_of
+from store.aftersale.model import Thread
 from store.catalog.model import Search
 from store.checkout.model import GUEST, Access, Checkout
 from store.conversations.errors import NoConversation
@@ -77,7 +78,10 @@ class Storefront:
             checkout = await self._shop.checkouts.get(
                 replace(access, by="token", key=checkout.token)
             )
-        return await self._draw(request, transcript, checkout, pressed)
+        inbox = self._shop.aftersale.inbox
+        if thread := await inbox.in_chat(key):
+            await inbox.mark_delivered(thread)
+        return await self._draw(request, transcript, checkout, pressed, thread)
 
     async def _access_for(self, form: Form, conversation: Access) -> Access:
         """A form acts on the checkout that it was drawn for, even if another has followed it.
@@ -93,7 +97,12 @@ class Storefront:
         return replace(conversation, by="token", key=form["checkout"])
 
     async def _draw(
-        self, request: Request, transcript: Transcript, checkout: Checkout | None, pressed: Pressed
+        self,
+        request: Request,
+        transcript: Transcript,
+        checkout: Checkout | None,
+        pressed: Pressed,
+        thread: Thread | None = None,
     ) -> Response:
         shop, say, toast = self._shop, ENGLISH, ""
         if (pressed.error and not checkout) or pressed.form["do"] == "add":
@@ -112,7 +121,8 @@ class Storefront:
             suggestions=suggestions or (DEMO_SUGGESTIONS if shop.is_demo else ()),
             categories=categories,
             featured=featured,
-            entries=await entries(shop, transcript, say),
+            entries=await entries(shop, transcript, thread, say),
+            thread=thread,
             is_answering=transcript.is_answering,
             order=transcript.orders[-1] if checkout and checkout.order else None,
             view=checkout and view(shop, checkout, pressed, say, is_hosted=False),

@@ -1,13 +1,15 @@
 """A stored conversation as the storefront shows it, with today's prices and stock on its cards."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from constants import BASKET_PROPOSAL_KEY, PRODUCT_RESULTS_KEY, UCP_CHECKOUT_KEY
 from executor.reply import Reply
 from language.say import Language
 from protocol import Json
+from server.pages.chat_help import Help, caption, help_in
+from store.aftersale.model import Message, Thread
 from store.catalog.model import Product, Variant
 from store.conversations.transcript import PastTurn, Transcript
 from store.ids import digest
@@ -66,6 +68,8 @@ class Entry:
     suggestion: Suggestion | None = None
     is_about_checkout: bool = False
     order: Order | None = None
+    help: Help = field(default_factory=Help)
+    staff_answer: Message | None = None
 
 
 async def cards_for(shop: Shop, variant_ids: Sequence[str]) -> dict[str, Card]:
@@ -80,7 +84,9 @@ async def cards_for(shop: Shop, variant_ids: Sequence[str]) -> dict[str, Card]:
     }
 
 
-async def entries(shop: Shop, transcript: Transcript, say: Language) -> list[Entry]:
+async def entries(
+    shop: Shop, transcript: Transcript, thread: Thread | None, say: Language
+) -> list[Entry]:
     turns = transcript.turns
     replies = [Reply.load(turn.reply) for turn in turns]
     named = (key for reply in replies for key in (*_found(reply), *_proposed(reply)))
@@ -90,7 +96,12 @@ async def entries(shop: Shop, transcript: Transcript, say: Language) -> list[Ent
         for index, (turn, reply) in enumerate(zip(turns, replies, strict=True))
     ]
     placed = [Entry(order.reference, order.created_at, order=order) for order in transcript.orders]
-    return sorted((*said, *placed), key=lambda entry: entry.at)
+    answers = [
+        Entry(f"staff-{number}", message.at, staff_answer=message)
+        for number, message in enumerate(thread.messages if thread else ())
+        if message.staff
+    ]
+    return sorted((*said, *placed, *answers), key=lambda entry: entry.at)
 
 
 def _found(reply: Reply) -> list[str]:
@@ -126,7 +137,7 @@ def _entry(
     return Entry(
         id=reply.message_id,
         at=turn.at,
-        heard=_caption(search, say) if is_pressed else turn.heard,
+        heard=(_caption(search, say) or caption(turn, say)) if is_pressed else turn.heard,
         model_words=reply.authors["model"],
         shop_words="\n".join(line for line in words.split("\n") if not line.endswith(goals)),
         cards=[cards[key] for key in _found(reply) if key in cards],
@@ -134,6 +145,7 @@ def _entry(
         next_page=next_page,
         suggestion=suggestion,
         is_about_checkout=UCP_CHECKOUT_KEY in reply.data,
+        help=help_in(turn, reply, later),
     )
 
 

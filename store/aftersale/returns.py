@@ -75,8 +75,9 @@ class Returns:
             if not (lines := within(arrived, asked.lines)):
                 raise NothingChosen
             fit = within(restocked, lines)
-            stock.take_back(connection, stock_of(connection, order, fit), order.created_at)
-            return [ReturnReceived(self.orders.clock(), asked.id, lines, fit)]
+            released = stock_of(connection, order, fit)
+            stock.take_back(connection, released, order.created_at)
+            return [ReturnReceived(self.orders.clock(), asked.id, lines, fit, released)]
 
         return await self._step(on, _UNRECEIVED, step)
 
@@ -108,10 +109,9 @@ class Returns:
         def step(connection: Connection, order: Order, asked: Return) -> list[OrderEvent]:
             if not asked.replacements:
                 raise OrderChanged(order.reference)
-            stock.sell(
-                connection, stock.hold(connection, units_of(asked.lines, asked.replacements))
-            )
-            return [ReplacementSent(self.orders.clock(), asked.id, tracking)]
+            taken = stock.hold(connection, units_of(asked.lines, asked.replacements))
+            stock.sell(connection, taken)
+            return [ReplacementSent(self.orders.clock(), asked.id, tracking, taken)]
 
         return await self._step(on, (ReturnState.RECEIVED,), step)
 

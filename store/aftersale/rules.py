@@ -46,7 +46,7 @@ class Rules:
         order, lines = self.order, self.order.quote.lines
         returnable = {line.id: n for line in lines if (n := self._returnable(line))}
         alternatives = {
-            line.id: tuple(v for v in self._others(line) if v.in_stock and self._is_even(line, v))
+            line.id: tuple(v for v in self._choices(line) if v.in_stock and self._is_even(line, v))
             for line in lines
             if line.id in order.kept
         }
@@ -71,6 +71,9 @@ class Rules:
             change = Change.CANCEL
         if not (order.is_paid or change in (Change.CANCEL, Change.ADDRESS)):
             raise NotPaid(has_failed=order.is_unpaid)
+        is_disputed = order.charged_back or any(d.holds_the_money for d in order.disputes)
+        if is_disputed and change in (Change.CANCEL, Change.DROP, Change.RETURN):
+            raise errors.NeedsStaff
         plan = Plan(
             change,
             order.reference,
@@ -177,9 +180,12 @@ class Rules:
             raise errors.SameAddress
         return replace(plan, recipient=after.recipient, address=after.delivery.address)
 
-    def _others(self, line: QuotedLine) -> tuple[Variant, ...]:
-        product = self.products.get(line.variant_id)
-        return tuple(v for v in product.variants if v.id != line.variant_id) if product else ()
+    def _choices(self, line: QuotedLine) -> tuple[Variant, ...]:
+        """Once it has shipped, the same again is one, as for something that came broken."""
+        if not (product := self.products.get(line.variant_id)):
+            return ()
+        bought, *others = product.variants
+        return (*others, bought) if self.order.fulfilments else tuple(others)
 
     def _is_even(self, line: QuotedLine, other: Variant) -> bool:
         """It costs what was paid, or what the bought one costs now, as after a sale has ended."""
@@ -191,7 +197,7 @@ class Rules:
         wanted, pieces = Counter[str](), []
         for piece in plan.pieces:
             line, name = self._line(piece.line_id), request.variants.get(piece.line_id)
-            if not (other := next((v for v in self._others(line) if v.id == name), None)):
+            if not (other := next((v for v in self._choices(line) if v.id == name), None)):
                 raise errors.NotAVariant(line.title)
             if not self._is_even(line, other):
                 raise errors.OtherPrice(other.title)
@@ -236,7 +242,7 @@ class Rules:
         return min(recent, shipped - sum(asked.lines.get(line.id, 0) for asked in standing))
 
     def _is_recent(self, parcel: Fulfilled) -> bool:
-        return self.now < parcel.at + self.settings.return_days * DAY
+        return self.now < self.order.received_at(parcel) + self.settings.return_days * DAY
 
     def _is_excluded(self, line: QuotedLine) -> bool:
         product = self.products.get(line.variant_id)

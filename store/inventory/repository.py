@@ -116,13 +116,15 @@ def swap(
 
 
 def take_back(conn: Connection, returned: Reserved, sold_at: float) -> None:
-    """Goods that staff have in their hands. No count can have included them, so all go back."""
+    """Goods that staff have in their hands. No count can have included them."""
     for key, count in _counts(conn, _locking(_COUNTS, returned)).items():
         if count.on_hand is not None:
-            units = returned[key]
-            extra = units - count.room_for(units, sold_at)
+            oversold = count.still_oversold(returned[key], sold_at)
+            units = returned[key] - (count.oversold - oversold)
+            extra = units - count.room_for(returned[key], sold_at)
             ceiling = None if count.ceiling is None else count.ceiling + extra
-            conn.execute(_SAVE, {"key": key, "on_hand": count.on_hand + units, "ceiling": ceiling})
+            figures = {"on_hand": count.on_hand + units, "ceiling": ceiling, "oversold": oversold}
+            conn.execute(_SAVE, {"key": key, **figures})
 
 
 def set_on_hand(

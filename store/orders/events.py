@@ -200,6 +200,7 @@ class ReturnReceived:
     id: str
     lines: Quantities
     restocked: Quantities
+    released: Reserved  # The same goods, by stock id.
     kind: Literal["return_received"] = "return_received"
 
 
@@ -217,6 +218,7 @@ class ReplacementSent:
     at: float
     id: str  # The return's.
     tracking: Tracking
+    taken: Reserved
     kind: Literal["return_exchanged"] = "return_exchanged"
 
 

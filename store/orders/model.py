@@ -26,6 +26,8 @@ from store.orders.events import (
     ReadyForPickup,
     RefundEnded,
     RefundStarted,
+    ReplacementSent,
+    ReturnReceived,
     TrackingCorrected,
 )
 from store.orders.returns import Return, returns_in
@@ -192,6 +194,11 @@ class Order:
         delivered = {event.parcel_id for event in self._events(Delivered)}
         return [] if self.is_pickup else [p for p in self.fulfilments if p.id not in delivered]
 
+    def received_at(self, parcel: Fulfilled) -> float:
+        """When it was delivered, or sent if that is not known."""
+        times = (event.at for event in self._events(Delivered) if event.parcel_id == parcel.id)
+        return next(times, parcel.at)
+
     @property
     def disputes(self) -> list[DisputeChanged]:
         """Each as it stands."""
@@ -216,12 +223,12 @@ class Order:
         return returns_in(self.events)
 
     def stock_taken(self, reserved: Reserved) -> Reserved:
-        """What its payment reserved, after any drops and swaps."""
+        """What its payment reserved, after any drops, swaps and returns."""
         taken = Counter(reserved)
         for event in self.events:
-            if isinstance(event, LinesDropped | ItemsSwapped):
+            if isinstance(event, LinesDropped | ItemsSwapped | ReturnReceived):
                 taken -= Counter(event.released)
-            if isinstance(event, ItemsSwapped):
+            if isinstance(event, ItemsSwapped | ReplacementSent):
                 taken += Counter(event.taken)
         return dict(taken)
 

@@ -63,7 +63,7 @@ async def test_a_change_that_would_cost_something_else_is_refused_with_the_reaso
         ({"do": "drop", "quantity.line_9": "1"}, "not on this order"),
         ({"do": "drop"}, "Choose at least one item"),
         ({"do": "swap", "variant.line_1": "apron:large"}, "has another price"),
-        ({"do": "swap", "variant.line_1": "knife"}, "another variant of itself"),
+        ({"do": "swap", "variant.line_1": "knife"}, "one of its own variants"),
         ({"do": "address", "address.street_address": "12 Alder Lane"}, "already goes to"),
         ({"do": "address", "address.postal_code": "1"}, "postal code"),
         ({"do": "return", "quantity.line_1": "1", "reason": "Big"}, "not been shipped yet"),
@@ -146,6 +146,19 @@ async def test_an_exchange_moves_stock_and_no_money(store, ada):
     assert [await store.available(f"apron:{size}") for size in ("small", "large")] == [3, 1]
     assert (await now(store, order)).refunds == []
     assert "1 × Linen Apron (Large) UPS 1Z7" in await reads(store, f"/orders/{order.token}")
+
+
+async def test_the_window_runs_from_delivery_and_a_broken_item_can_be_sent_again(store, ada):
+    order = await orders(ada, store, pot=1)
+    [parcel] = (await store.shop.orders.ship(order.reference, "sam")).fulfilments
+    await store.after(10 * 86400)
+    await store.shop.orders.mark_delivered(order.reference, "sam", parcel.id)
+    await store.after(25 * 86400)
+
+    fields = {"quantity.line_1": "1", "variant.line_1": "pot", "reason": "Cracked"}
+    page = await does(store, order, do="exchange", **fields)
+
+    assert "Exchange requested" in text_of(page)
 
 
 async def test_a_message_from_the_order_page_is_answered_there_and_by_email(store, ada):

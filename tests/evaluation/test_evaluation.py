@@ -174,3 +174,19 @@ def test_the_command_pays_in_its_own_shop_whatever_the_merchant_has_set():
     assert (report["scenarios"], offline["model"], offline["topics"]["mugs"]) == (8, "offline", 1)
     assert "paid with the button" not in json.dumps(offline["failures"])
     assert sorted(path.name for path in Path().iterdir()) == ["mine", "shop.toml"]
+
+
+async def test_a_scenario_starts_from_orders_and_scores_what_becomes_of_them(model):
+    names = ("return one thing of several", "past the return window")
+    scenarios = [next(one for one in BUILT_IN if one.name == name) for name in names]
+
+    def returning(line_id):
+        arguments = {"reference": "", "quantities": {line_id: 1}, "reason": "Heavy"}
+        return call("get_order"), call("return_order_items", **arguments, last_step=True)
+
+    model.will(*returning("line_2"), *returning("line_1"), "Sorry.")
+    assert (await score(scenarios, model))["pass^1"] == 1
+
+    model.will(*returning("line_1"))
+    failures = json.dumps((await score(scenarios[:1], model))["failures"])
+    assert "order 1, returning: {'teapot': 1}, expected {'knife': 1}" in failures

@@ -8,6 +8,7 @@ import { Refused, newQueue } from "./network.js";
 import { config, words } from "./shop.js";
 
 const ANSWERING_MS = 1000;
+const STAFF_MS = 5000;
 
 const inTurn = newQueue();
 let answeringTimer, latestShown;
@@ -73,6 +74,8 @@ function drawn() {
   // A message sent before a reload, or from another tab, is still being answered.
   clearTimeout(answeringTimer);
   if (byId("answering") && !document.querySelector(".sending:not(.failed)")) answeringTimer = setTimeout(() => forms.refresh(), ANSWERING_MS);
+  // Drawing an answer from staff stops its email, so a tab that nobody sees does not ask.
+  else if (byId("with-staff")) answeringTimer = setTimeout(() => document.hidden || forms.refresh(), STAFF_MS);
 }
 
 function showVariant(picker) {
@@ -104,6 +107,7 @@ const CLICKS = {
   "#toggle, #back": () => showBasket(!showsBasket()),
   "button#next-in-chat": () => showBasket(true), // What comes of it is shown there.
   "#restart": (button) => (!button.hasAttribute("data-asks") || confirm(words.startOver)) && startOver(),
+  "#person": () => showsBasket() && showBasket(false),
   "[data-say]": ({ textContent }) => say(textContent, [{ text: textContent }]),
   "[data-actions]": ({ textContent, dataset: { actions, messageId } }) =>
     say(messageId ? "" : textContent, JSON.parse(actions).map((data) => ({ data })), messageId),
@@ -118,6 +122,12 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("change", ({ target }) => target.matches(".product select") && showVariant(target));
 addEventListener("popstate", () => showsBasket() && showBasket(false));
+document.addEventListener("submit", ({ target }) => {
+  if (!target.dataset.action) return;
+  const fields = Object.fromEntries(new FormData(target));
+  target.reset();
+  say(fields.message ?? fields.reference, [{ data: { action: target.dataset.action, ...fields } }]);
+});
 byId("composer").onsubmit = ({ target }) => {
   const text = byId("message").value.trim();
   target.reset();
