@@ -73,8 +73,7 @@ def erase(connection: Connection, person: Mentions, own: Found, others: Found) -
     _forget_talk(connection, person, own.conversations | others.conversations)
     written = own.threads | others.threads
     connection.execute(delete(threads).where(threads.c.id.in_(written)))
-    sales = (*own.orders, *own.attempts)
-    _forget_mail(connection, person, written | {sale.reference for sale in sales})
+    _forget_mail(connection, person, written | own.references)
 
 
 def _as_they_stand(connection: Connection, found: Found) -> Found:

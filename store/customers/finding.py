@@ -26,6 +26,11 @@ class Found:
     conversations: set[str]
     threads: set[str]
 
+    @property
+    def references(self) -> set[str]:
+        """Of its orders, placed or not."""
+        return {o.reference for o in self.orders} | {a.reference for a in self.attempts}
+
     def __bool__(self) -> bool:
         return any((self.orders, self.checkouts, self.attempts, self.conversations, self.threads))
 

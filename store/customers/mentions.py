@@ -35,7 +35,7 @@ class Mentions:
         message = message_from_bytes(content := file.read_bytes(), policy=policy.default)
         body = message.get_body(("plain",))
         return self.is_in(content.decode(errors="replace")) or self.is_in(
-            body and body.get_content()
+            body.get_content() if body else ""
         )
 
     def _may_be_in(self, column: Column[str]) -> ColumnElement[bool]:

@@ -78,8 +78,7 @@ class Customers:
             self._audit(connection, staff, "customer_erased", own)
 
         # Files go first: once the records are blank, nothing leads to them.
-        references = {sale.reference for sale in (*own.orders, *own.attempts)}
-        await asyncio.to_thread(self._delete_mail, person, references)
+        await asyncio.to_thread(self._delete_mail, person, own.references)
         await self.db.write(write)
         return held
 

@@ -71,7 +71,7 @@ class Books:
         now, currency = self.refunds.outbox.clock(), order.quote.currency
         amount = min(reported.amount, order.quote.total - order.refunded)
         cause = f"{format_money(reported.amount, currency)}, as {reported.id}."
-        if reported.key in (attempt.key(refund.id) for refund in order.refunds):
+        if any(reported.key == attempt.key(refund.id) for refund in order.refunds):
             cause += " The shop had asked for this refund, and may have paid it twice."
         if amount < reported.amount:
             cause += " With the other refunds on record, that is more than was paid."

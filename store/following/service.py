@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection, func, select
 
 from store.approvals.service import Approvals
-from store.db import bookmarks, jobs
+from store.db import audit, bookmarks, jobs
 from store.db.database import Database
 from store.db.jobs import Job, TryLater
 from store.following.books import Books, tell_staff
@@ -114,6 +114,9 @@ class ProviderWatch:
             if funds in (Funds.CANCELED, Funds.CAPTURED):
                 await self._end_review(attempt, funds is Funds.CAPTURED)
         elif funds in (Funds.AUTHORIZED, Funds.CAPTURED):
+            trail = await self.db.read(audit.trail, change.label)
+            if any(entry.action == "test_order_cleared" for entry in trail):
+                return None
             done = "held" if funds is Funds.AUTHORIZED else "taken"
             cause = f"Money was {done} for order {change.label}. Look up {change.payment_id}."
             await self._tell(PAYMENT_TO_CHECK, change.payment_id, cause)

@@ -25,7 +25,7 @@ EVENT_TYPES = (
     "charge.dispute.updated",
     "charge.dispute.closed",
 )
-_REFUNDS: dict[str | None, Literal["completed", "failed"]] = {
+_REFUNDS: dict[str | None, Literal["pending", "completed", "failed"]] = {
     "succeeded": "completed",
     "failed": "failed",
     "canceled": "failed",

@@ -207,7 +207,8 @@ async def test_a_hold_that_is_captured_in_the_dashboard_becomes_its_order(follow
 
 
 async def test_a_payment_that_a_restore_lost_is_shown_to_staff(store, stripe):
-    await store.after()
+    await sells(store, stripe)
+    await store.shop.orders.clear_tests("sam")
     backup = back_up(store.shop.db, "bookmarks")
     name, intent = await sells(store, stripe)
     await catches_up(store)

@@ -71,6 +71,7 @@ class Cart:
         tax = sum(line.total_tax for line in lines) + postage_tax
         offered = [
             {"rate_id": name, "name": title, "description": "", "delivery_time": ""}
+            | {"method_id": name.partition(":")[0]}
             | {"selected": name == chosen[0], **amounts(price=price, taxes=taxes)}
             for name, title, price, taxes in rates
         ]
