@@ -11,6 +11,7 @@ from language.say import ENGLISH
 from server.pages.checkout import Pressed, press, view
 from server.pages.forms import read_form
 from server.pages.order import order_page
+from server.pages.presses import note_press
 from server.pages.rendering import PRIVATE, Pages, see_other
 from server.services import caller_of
 from store.checkout.errors import NoCheckout
@@ -47,6 +48,8 @@ class HostedPages:
         checkout = await self._shop.checkouts.find(access)
         if checkout is None:
             return self._pages.render("missing.html", NoCheckout(access.by))
+        if request.method == "POST":
+            await note_press(self._shop, access, pressed, checkout)
         if checkout.order:
             return see_other(f"/orders/{checkout.order.token}")
         shown = view(self._shop, checkout, pressed, ENGLISH, is_hosted=True)

@@ -17,6 +17,7 @@ from protocol.ucp.terms import Terms
 from protocol.ucp.versions import NATIVE
 from server.pages.checkout import Pressed, press, view
 from server.pages.forms import Form, read_form
+from server.pages.presses import note_press
 from server.pages.rendering import Pages
 from server.pages.transcript import Card, cards_for, entries
 from server.services import caller_of
@@ -70,10 +71,11 @@ class Storefront:
             raise ProtocolError("forbidden", without_ids(error, ENGLISH)) from None
         pressed = await press(self._shop, await self._access_for(form, access), form)
         checkout = await self._shop.checkouts.find(access)
-        if checkout and checkout.order:
-            # It may have been placed since the transcript was read.
+        await note_press(self._shop, access, pressed, checkout)
+        if form["do"] == "add" or (checkout and checkout.order):
+            # The press, or the order, may be newer than the transcript.
             transcript = await self._shop.conversations.transcript(key, GUEST)
-        elif checkout:
+        if checkout and not checkout.order:
             # As the page sees it: the pay form itself says what was shown.
             checkout = await self._shop.checkouts.get(
                 replace(access, by="token", key=checkout.token)

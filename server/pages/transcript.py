@@ -11,6 +11,8 @@ from protocol import Json
 from server.pages.chat_help import Help, caption, help_in
 from store.aftersale.model import Message, Thread
 from store.catalog.model import Product, Variant
+from store.conversations.model import Press
+from store.conversations.presses import still_to_add
 from store.conversations.transcript import PastTurn, Transcript
 from store.ids import digest
 from store.orders.model import Order
@@ -43,6 +45,7 @@ class Suggestion:
 
     lines: list[tuple[Variant, int]]
     goals: list[Json]
+    to_add: dict[str, int]  # What the shopper has not yet added, by any means.
     is_accepted: bool
     message_id: str  # The same in every tab, so that the shop adds it once.
 
@@ -52,7 +55,13 @@ class Suggestion:
 
     @property
     def actions(self) -> list[Json]:
-        return [{"action": _ADD, "product_id": v.id, "quantity": n} for v, n in self.lines]
+        return [
+            {"action": _ADD, "product_id": key, "quantity": n} for key, n in self.to_add.items()
+        ]
+
+    @property
+    def is_partly_added(self) -> bool:
+        return self.to_add != {variant.id: quantity for variant, quantity in self.lines}
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +101,8 @@ async def entries(
     named = (key for reply in replies for key in (*_found(reply), *_proposed(reply)))
     cards = await cards_for(shop, list(dict.fromkeys(named)))
     said = [
-        _entry(turn, reply, turns[index + 1 :], cards, say)
-        for index, (turn, reply) in enumerate(zip(turns, replies, strict=True))
+        _entry(turn, reply, transcript, cards, say)
+        for turn, reply in zip(turns, replies, strict=True)
     ]
     placed = [Entry(order.reference, order.created_at, order=order) for order in transcript.orders]
     answers = [
@@ -118,7 +127,7 @@ def _proposed(reply: Reply) -> dict[str, int]:
 def _entry(
     turn: PastTurn,
     reply: Reply,
-    later: Sequence[PastTurn],
+    transcript: Transcript,
     cards: Mapping[str, Card],
     say: Language,
 ) -> Entry:
@@ -128,18 +137,21 @@ def _entry(
     next_page = None
     if search and results.get("has_more"):
         next_page = {**search, "action": _SEARCH, "page": _page(search) + 1}
-    suggestion = _suggestion(reply, later, cards)
+    later = [past for past in transcript.turns if past.at > turn.at]
+    presses = [press for press in transcript.presses if press.at > turn.at]
+    suggestion = _suggestion(reply, later, presses, cards)
     # The words stand alone for other callers. Here the link is a button, and goals are on a card.
     link = reply.data.get(UCP_CHECKOUT_KEY, {}).get("continue_url")
     goals = tuple(f": {goal['text']}." for goal in suggestion.goals) if suggestion else ()
-    words = reply.authors["shop"].replace(f" {link}", "") if link else reply.authors["shop"]
+    # Format 0001 kept no authors, so there the shop's words are among the model's.
+    words = {who: _without(text, link, goals) for who, text in reply.authors.items()}
     is_pressed = turn.heard.startswith("(pressed ")
     return Entry(
         id=reply.message_id,
         at=turn.at,
         heard=(_caption(search, say) or caption(turn, say)) if is_pressed else turn.heard,
-        model_words=reply.authors["model"],
-        shop_words="\n".join(line for line in words.split("\n") if not line.endswith(goals)),
+        model_words=words["model"],
+        shop_words=words["shop"],
         cards=[cards[key] for key in _found(reply) if key in cards],
         categories=results.get("categories", ()),
         next_page=next_page,
@@ -147,6 +159,11 @@ def _entry(
         is_about_checkout=UCP_CHECKOUT_KEY in reply.data,
         help=help_in(turn, reply, later),
     )
+
+
+def _without(words: str, link: str | None, goals: tuple[str, ...]) -> str:
+    lines = (words.replace(f" {link}", "") if link else words).split("\n")
+    return "\n".join(line for line in lines if not line.endswith(goals))
 
 
 def _page(search: Mapping[str, Any]) -> int:
@@ -160,18 +177,22 @@ def _caption(search: Mapping[str, Any], say: Language) -> str:
 
 
 def _suggestion(
-    reply: Reply, later: Sequence[PastTurn], cards: Mapping[str, Card]
+    reply: Reply, later: Sequence[PastTurn], presses: Sequence[Press], cards: Mapping[str, Card]
 ) -> Suggestion | None:
     proposed = _proposed(reply)
     lines = [(cards[key].variant, quantity) for key, quantity in proposed.items() if key in cards]
     if not lines:
         return None
-    calls = (call for turn in later for call in turn.tool_calls if call.tool == _ADD)
-    added = [call.arguments.get("product_id") for call in calls]
-    wanted = [variant.id for variant, _ in lines]
+    calls = [call for turn in later for call in turn.tool_calls if call.tool == _ADD]
+    tried = [call.arguments.get("product_id") for call in calls]
+    added = [call.arguments.get("product_id") for call in calls if not call.error]
+    to_add = still_to_add(
+        {variant.id: quantity for variant, quantity in lines if variant.id not in added}, presses
+    )
     return Suggestion(
         lines,
         reply.data[BASKET_PROPOSAL_KEY]["goals"],
-        is_accepted=all(key in added for key in wanted),
-        message_id=digest("accept", reply.message_id, wanted),
+        to_add,
+        is_accepted=all(key in tried for key in to_add),
+        message_id=digest("accept", reply.message_id, to_add),
     )

@@ -167,6 +167,9 @@ async def test_the_conversation_and_the_cart_go_on(store, held):
 
     shown = await store.http.post("/chat", data={"conversation": ada.context_id, "do": "show"})
     assert Reply(search["reply"]).products[0]["name"] in text_of(shown, "#log .product")
+    # Their authors are unknown, so no old words may pass for the shop's records.
+    assert Reply(search["reply"]).text in text_of(shown, "#log .prose")
+    assert text_of(shown, "#log .record") == ""
     added = await ada.says("add two of the first one")
 
     assert (added.items, added.status) == ({"pot": 1, first: 2}, "ready_for_complete")
