@@ -8,8 +8,8 @@ from google.adk.models import BaseLlm
 from google.adk.tools import ToolContext
 from pydantic import BaseModel, Field
 
-from agent.replies.amounts import numbers
 from agent.replies.outcomes import NoAnswer
+from agent.replies.proof.amounts import numbers
 from agent.replies.result import Audience, Result
 from agent.specialists.checker import Pick, Shelf, Worksheet, check
 from agent.specialists.consulting import Request, consult, model_agent, spending

@@ -11,7 +11,7 @@ from google.genai import types
 
 from agent.models import offline
 from agent.models.meter import current_meter
-from agent.replies.draft import Draft
+from agent.replies.proof.draft import Draft
 from agent.tools.shop_tool import ShopTool
 from agent.turn.closing import close_turn
 from agent.turn.events import events_of_turn, latest_calls, text_of

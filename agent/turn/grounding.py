@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from google.adk.agents.context import Context
 
-from agent.replies.amounts import amounts, limits, numbers
 from agent.replies.outcomes import Refused
-from agent.replies.references import references
+from agent.replies.proof.amounts import amounts, limits, numbers
+from agent.replies.proof.references import references
 from agent.replies.shipping import shipping_rates
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import Turn, kept_of, turn_of

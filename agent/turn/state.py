@@ -7,8 +7,8 @@ from google.adk.agents.context import Context
 
 from agent.models.meter import Meter
 from agent.replies.checkout import CheckoutShown
-from agent.replies.draft import Draft
 from agent.replies.kept import Kept, Remembered
+from agent.replies.proof.draft import Draft
 from agent.replies.result import Audience, Result
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.message import Action, Incoming, json_object

@@ -7,7 +7,7 @@ from google.adk.runners import InMemoryRunner
 from google.genai import types
 
 from agent.factory import build_agent
-from agent.replies.amounts import amounts
+from agent.replies.proof.amounts import amounts
 from agent.settings import AgentSettings
 from tests.support.models import call
 

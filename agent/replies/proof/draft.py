@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from agent.replies.amounts import could_begin_amount
-from agent.replies.references import references
+from agent.replies.proof.amounts import could_begin_amount
+from agent.replies.proof.references import references
 
 _SENTENCES = re.compile(r".*(?:[.!?]\s|[\n。\uff01\uff1f])", re.DOTALL)
 _WORDS = re.compile(r".*\s", re.DOTALL)
