@@ -92,8 +92,10 @@ def message_words(message: Message, say: Language) -> str:
     return wish(message.plan, say) if message.plan else message.text
 
 
-def handed_over(thread: Thread, say: Language) -> str:
+def handed_over(thread: Thread, sends_email: bool, say: Language) -> str:
     sent = say("Your message is with the shop's staff, who will answer here.")
+    if not sends_email:
+        return sent
     if thread.email:
         return sentences(sent, say("If you have left by then, the answer comes by email."))
     return sentences(sent, say("Give an email address to get the answer if you leave."))

@@ -30,10 +30,8 @@ _MORE = r"(?:show(?: me)? )?more"
 _PERSON = (
     r"(?:(?:can i|i want to|let me) )?(?:talk|speak) (?:to|with) (?:an? )?(?:person|human|someone)"
 )
-_ABOUT_ORDER = (
-    r"(?:(?:can i|i want to) )?"
-    r"(?:where(?:['\u2019]s| is)|track|cancel|change|return|exchange) my (?:order|parcel)\b.*"
-)
+_TRACK_ORDER = r"(?:where(?:['\u2019]s| is)|track) my (?:order|parcel)\b.*"
+_CHANGE_ORDER = r"(?:(?:can i|i want to) )?(?:cancel|change|return|exchange) (?:my )?order\b.*"
 _REFERENCE = re.compile(rf"\b(?:{REFERENCE_PATTERN}|(?i:(?=.{{0,10}}\d){REFERENCE_PATTERN}))\b")
 _ANY_EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 _EMAIL = r"(?:and )?(?:(?:my )?e-?mail(?: is|:)? )?(?P<email>[^\s,@]+@[^\s,@]+)"
@@ -121,6 +119,8 @@ class _Rules:
             return self._change(found[1], "update_checkout", quantity=_count(found[2]))
         if found := _match(rf"(?:remove|delete) (.+?)(?: from {_BASKET})?", text):
             return self._change(found[1], "remove_from_checkout")
+        if _match(_CHANGE_ORDER, text) and self.results:
+            return _text(self.say("Nothing was changed. Use the order's buttons or its link."))
         if call := self._after_sale(text) or _plain_call(text):
             return None if self.results else call
         if _match(r"(?:(?:ship|send|deliver)(?: it)? to|my name is) .+", text):
@@ -144,12 +144,13 @@ class _Rules:
         if reference or (email and _REFERENCE.search(before)):
             reference = reference or _REFERENCE.search(before)
             email = email or _ANY_EMAIL.search(before)
-            return _call(
-                "get_order", reference=reference and reference[0], email=email and email[0]
-            )
+            pair = {"reference": reference and reference[0], "email": email and email[0]}
+            return _call("get_order", **pair, last_step=not _match(_CHANGE_ORDER, text))
         if "order" in self.note.get("checkout", {}) and _match(r"where.{0,3} my order", text):
             return _call("get_checkout")  # Which is that order's receipt.
-        return _call("get_order") if _match(_ABOUT_ORDER, text) else None
+        if _match(_CHANGE_ORDER, text):
+            return _call("get_order", last_step=False)
+        return _call("get_order") if _match(_TRACK_ORDER, text) else None
 
     def _look_for(self, text: str) -> types.Part | None:
         if not self.results:

@@ -49,8 +49,9 @@ class WithStaff(Result):
     def in_words(self, to: Audience) -> str:
         if not (self.thread and self.thread.is_waiting):
             return to.say("Tell me what to pass on, and a person at the shop will answer.")
-        is_change = self.thread.messages[-1].plan
-        return passed_on(to.say) if is_change else handed_over(self.thread, to.say)
+        if self.thread.messages[-1].plan:
+            return passed_on(to.say)
+        return handed_over(self.thread, to.shop.aftersale.sends_email, to.say)
 
     def data_parts(self, to: Audience) -> Json:
         return {PERSON_KEY: thread_document(self.thread, to.say)}

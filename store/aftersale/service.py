@@ -16,6 +16,7 @@ class AfterSale:
     changes: Changes
     returns: Returns
     inbox: Inbox
+    sends_email: bool
 
 
 def after_sale(orders: Orders, settings: StoreSettings, is_local: bool) -> AfterSale:
@@ -25,4 +26,4 @@ def after_sale(orders: Orders, settings: StoreSettings, is_local: bool) -> After
     )
     inbox = Inbox(orders.db, orders.clock)
     changes = Changes(orders, inbox, settings.orders, bool(settings.connection))
-    return AfterSale(finder, changes, Returns(orders), inbox)
+    return AfterSale(finder, changes, Returns(orders), inbox, is_local or bool(settings.email))

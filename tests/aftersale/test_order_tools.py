@@ -5,13 +5,17 @@ from dataclasses import replace
 import pytest
 
 from constants import ORDER_CHANGES_KEY, ORDERS_KEY, PERSON_KEY, UCP_ERROR_KEY
+from protocol.ucp.documents.order import order_document
+from protocol.ucp.terms import Terms
 from store.errors import PaymentRefused
 from store.orders import repository as book
+from store.staff.news import QUIET_SECONDS, STAFF_NEWS
 from tests.pages.browsing import text_of
 from tests.support import mail
 from tests.support.aftersale import EVEN, asks, now, on_latest, orders
 from tests.support.models import call
 from tests.support.shops import PUBLIC
+from tests.support.ucp import assert_valid
 
 EMAIL = "mira@example.com"
 
@@ -182,6 +186,26 @@ async def test_a_refund_that_failed_is_still_owed_after_a_return(store, ada, mon
     order = await store.shop.aftersale.returns.refund(on)
 
     assert (order.owed, order.refunded) == (549, 549)
+
+
+async def test_staff_and_platforms_hear_of_drops_and_returns(store, ada):
+    await store.shop.worker.start_recurring(STAFF_NEWS)
+    order = await orders(ada, store, oat=3, choc=1)
+    await asks(store, order, "drop", {"line_1": 1, "line_2": 1})
+    await store.shop.orders.ship(order.reference, "sam")
+    order = await asks(store, order, "return", {"line_1": 2})
+
+    document = order_document(order, Terms(store.url))
+
+    assert_valid("2026-08-25", "order", document)
+    assert [(line["status"], line["quantity"]) for line in document["line_items"]] == [
+        ("fulfilled", {"original": 3, "total": 2, "fulfilled": 2}),
+        ("removed", {"original": 1, "total": 0, "fulfilled": 0}),
+    ]
+    kinds = [adjustment["type"] for adjustment in document["adjustments"]]
+    assert kinds == ["refund", "cancellation", "return"]
+    sent = map(mail.text, await mail.arrives(store, QUIET_SECONDS))
+    assert any(f"exchanges:\n{order.reference}: 2 × Oat Cookies" in text for text in sent)
 
 
 @pytest.mark.parametrize("has_left", [False, True])

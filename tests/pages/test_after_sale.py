@@ -33,8 +33,8 @@ async def test_where_is_my_order_leads_through_a_return_to_its_refund(open_a_sho
     await page.goto(await emailed_link(page))
 
     await page.get_by_text("Return items").click()
-    await page.get_by_label("Iron Teapot").fill("1")
-    await page.get_by_label("Reason").fill("One is enough")
+    await page.locator("#return").get_by_label("Iron Teapot").fill("1")
+    await page.locator("#return").get_by_label("Reason").fill("One is enough")
     assert await accessibility_faults(page) == []
     await button(page, "See what will happen").click()
     await expect(page.locator("main")).to_contain_text("refunds $24.25")
@@ -94,6 +94,7 @@ async def test_a_shopper_is_handed_to_staff_and_back_and_cancels_by_button(open_
 
     order = await orders(store.shopper(context_id=await conversation_of(page)), store, pot=1)
     await says(page, "cancel my order")
+    await expect(log).to_contain_text("Nothing was changed. Use the order's buttons")
     await button(page, "Cancel the order").click()
     await expect(log).to_contain_text("$31.95 goes back the way you paid")
     assert await now(store, order) == order
