@@ -23,6 +23,7 @@ def blank_order(order: Order) -> Order:
         recipient=Recipient(),
         delivery=replace(order.delivery, address=_taxed_in(order.delivery.address)),
         note="",
+        is_erased=True,
         events=tuple(map(_blank_event, order.events)),
     )
 

@@ -95,6 +95,7 @@ class Order:
     outside_number: str = ""  # As that shop's emails name it.
     paid_there: bool = False  # At that shop's checkout, so there is no attempt and no address.
     subscriber: str | None = None  # The platform that hears of its events.
+    is_erased: bool = False  # Its buyer is.
 
     @property
     def reference(self) -> str:

@@ -27,6 +27,7 @@ from store.orders.events import (
     Placed,
     RefundEnded,
     RefundStarted,
+    Tracking,
     TrackingCorrected,
 )
 from store.orders.model import Order
@@ -151,6 +152,9 @@ def _news(order: Order, theirs: OutsideOrder, now: float) -> Iterator[tuple[Orde
     """What our order lacks. Each group of events is recorded before the next is worked out."""
     if theirs.is_paid and not order.is_paid:
         yield (Paid(now),)
+    if order.is_erased:  # The connected shop may still have what was erased here.
+        untracked = (replace(p, tracking=Tracking(p.tracking.carrier)) for p in theirs.parcels)
+        theirs = replace(theirs, parcels=tuple(untracked), notes=())
     known = {parcel.id: parcel for parcel in order.fulfilments}
     for parcel in theirs.parcels:
         left = order.unfulfilled

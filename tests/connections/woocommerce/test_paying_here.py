@@ -8,6 +8,7 @@ from store.connections.sync import POLL_SECONDS
 from store.orders.errors import ManagedThere
 from store.orders.model import OrderStatus
 from tests.connections.woocommerce.shopping import VIENNA, console_page, gets_a_quote, options
+from tests.support.mail import arrives
 from tests.support.shoppers import payment
 from tests.support.stripe_fake import APPROVED, DECLINED
 
@@ -318,3 +319,37 @@ async def test_a_note_that_cannot_be_handed_over_says_so(pot, connect):
     await (ada := (await connect()).shopper()).adds(pot)
 
     assert "repeat it there" in (await ada.presses("update_checkout", note="A gift")).text
+
+
+async def test_a_local_pickup_is_ready_and_then_picked_up(woo, pot, selling):
+    store = await selling()
+    ada = store.shopper()
+    quote = await gets_a_quote(ada, pot)
+    await ada.presses("update_checkout", shipping_option=options(quote)["Pickup"])
+    name = (await pays(store, ada)).order["label"]
+    await store.after()
+
+    order = await store.shop.orders.mark_ready(name, "sam", "Ring twice.")
+    [message] = await arrives(store)
+    await woo("PUT", f"orders/{order.outside_id}", status="completed")
+    await store.after(SOONEST_SECONDS + POLL_SECONDS)
+
+    assert message["Subject"].endswith("is ready for pickup")
+    assert "Your order was picked up" in (await ada.looks()).text
+
+
+async def test_what_is_erased_here_does_not_flow_back(woo, pot, selling):
+    store = await selling()
+    _, order = await buys(store, pot)
+    path = f"orders/{order.outside_id}"
+    await store.shop.customers.erase(order.buyer.email, "sam")
+
+    tracked = [{"tracking_provider": "DHL", "tracking_number": "JD02"}]
+    meta = [{"key": "_wc_shipment_tracking_items", "value": tracked}]
+    await woo("POST", f"{path}/notes", note="Dear Mira", customer_note=True)
+    await woo("PUT", path, status="completed", meta_data=meta)
+    await store.after(SOONEST_SECONDS + POLL_SECONDS)
+
+    stored = await store.everything_stored()
+    assert (await store.orders())[0].status is OrderStatus.SHIPPED
+    assert [trace for trace in ("JD02", "Mira", "mira@") if trace in stored] == []
