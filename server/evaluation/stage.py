@@ -18,7 +18,6 @@ from agent.factory import build_agent
 from agent.settings import AgentLimits
 from agent.turn.closing import cut_short, standing_in
 from constants import DEFAULT_PORT, UCP_PAYMENT_KEY
-from executor.incoming import conversation_key
 from language.errors import describe
 from language.say import ENGLISH
 from protocol import Json
@@ -28,6 +27,7 @@ from server.evaluation.scenario import FOLDER, Button, Outcome, Scenario, faults
 from server.settings import Settings
 from store import open_shop
 from store.checkout.model import GUEST, Access
+from store.conversations.model import conversation_key
 from store.errors import SetupError, ShopError
 from store.ids import digest
 from store.maintenance import copy_own_catalog, import_file
