@@ -74,6 +74,7 @@ class Shop:
             path,
             currency=self.currency,
             encoding=encoding,
+            columns=self.settings.columns,
             recount=recount,
             clock=self.clock,
         )

@@ -68,6 +68,9 @@ def import_(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show what would change.")
     ] = False,
+    update: Annotated[
+        bool, typer.Option("--update", help="Change only the rows given, and retire nothing else.")
+    ] = False,
     recount: Annotated[
         bool, typer.Option("--recount", help="The stock figures already include sales made here.")
     ] = False,
@@ -84,6 +87,7 @@ def import_(
         file,
         encoding=encoding,
         dry_run=dry_run,
+        update=update,
         recount=recount,
         as_json=as_json,
         yes=yes,

@@ -10,9 +10,10 @@ import Stemmer
 from pyroaring import BitMap
 from sqlalchemy import Connection, delete, insert, select, update
 
+from store.catalog.repository import pairs
 from store.catalog.search import terms
 from store.catalog.search.language import language_of
-from store.catalog.search.terms import ProductText, product_words
+from store.catalog.search.terms import ProductText, product_words, searched_text
 from store.catalog.tables import (
     SLOT_SIZE,
     catalog,
@@ -165,8 +166,9 @@ def _stored(db: Database, slot: int) -> Iterator[tuple[int, ProductText]]:
         for number, own in groupby(members, lambda variant: variant.product_number):
             if row := by_number.get(number):
                 categories, tags = row.categories.splitlines(), row.tags.splitlines()
+                text = searched_text(row.description, pairs(row.attributes))
                 yield (
                     number,
-                    ProductText(row.title, row.brand, categories, tags, row.description, list(own)),
+                    ProductText(row.title, row.brand, categories, tags, text, list(own)),
                 )
         after = rows[-1].number

@@ -27,6 +27,10 @@ class Variant:
     ships: bool = True
     tax_class: str = STANDARD_TAX
     tags: tuple[str, ...] = ()
+    most: int | None = None  # In one order, together with its product's other variants.
+    min_age: int | None = None
+    # For buyers who have paid. With no link staff must send it, and None is not sent by email.
+    downloads: tuple[str, ...] | None = None
 
     @property
     def in_stock(self) -> bool:

@@ -42,6 +42,9 @@ _VARIANTS = select(
     variants.c.grams,
     variants.c.ships,
     variants.c.tax_class,
+    variants.c.most,
+    variants.c.min_age,
+    variants.c.downloads,
     products.c.tags,
 ).select_from(variants_with_stock.join(products, products.c.number == variants.c.product_number))
 _VARIANT_COLUMNS = len(_VARIANTS.selected_columns)
@@ -150,25 +153,25 @@ def _products(rows: Iterable[Any]) -> dict[int, Product]:
             category=category,
             url=url,
             pictures=tuple(pictures.splitlines()),
-            attributes=_pairs(facts),
+            attributes=pairs(facts),
         )
     return found
 
 
-def _pairs(lines: str) -> tuple[tuple[str, str], ...]:
+def pairs(lines: str) -> tuple[tuple[str, str], ...]:
     return tuple(line.partition("\t")[::2] for line in lines.splitlines())
 
 
 def _variant(*row: Any) -> Variant:
     variant_id, product_id, title, price, left, options, list_price, *details, tags = row
-    image, sku, barcode, grams, ships, tax_class = details
+    image, sku, barcode, grams, ships, tax_class, most, min_age, downloads = details
     return Variant(
         id=variant_id,
         product_id=product_id,
         title=title,
         price=price,
         available=None if left is None else max(left, 0),
-        options=_pairs(options),
+        options=pairs(options),
         list_price=list_price if list_price > price else None,
         image=image,
         sku=sku,
@@ -177,4 +180,7 @@ def _variant(*row: Any) -> Variant:
         ships=ships,
         tax_class=tax_class,
         tags=tuple(tags.splitlines()),
+        most=most,
+        min_age=min_age,
+        downloads=None if downloads is None else tuple(downloads.splitlines()),
     )

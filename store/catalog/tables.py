@@ -78,6 +78,9 @@ variants = Table(
     Column("grams", Integer, nullable=False),
     Column("ships", Boolean, nullable=False),
     Column("tax_class", Text, nullable=False),
+    Column("most", Integer),
+    Column("min_age", Integer),
+    Column("downloads", Text),  # One link a line.
     Column("mark", Text, nullable=False),  # Tells apart variants that claim one id.
     Column("digest", BigInteger, nullable=False),  # Of everything imported, to report changes.
     # Set this with any change of price in place. Search then stops trusting the indexed price.

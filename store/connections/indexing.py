@@ -9,10 +9,9 @@ from store.catalog.tables import live_slot, stock, variants
 from store.connections import repository
 from store.connections.model import ListedVariant, Listing
 from store.db.database import Database
-from store.importing.assemble import Assembled, VariantRow, variant_title
-from store.importing.entry import Entry
-from store.importing.scratch import Staged
+from store.importing.assemble import variant_title
 from store.importing.slot import IdleSlot
+from store.importing.stored import Assembled, VariantRow
 from store.inventory.model import Figures
 
 BATCH = 500
@@ -84,12 +83,8 @@ def _assembled(listing: Listing) -> Assembled:
         url=listing.url,
         pictures=listing.pictures,
         attributes=listing.attributes,
-        variants=[(_row(listing, variant), _staged(variant)) for variant in listing.variants],
+        variants=[_row(listing, variant) for variant in listing.variants],
     )
-
-
-def _staged(variant: ListedVariant) -> Staged:
-    return Staged(Entry(0, options=variant.options), variant.id, "", None, None, None, None)
 
 
 def _row(listing: Listing, variant: ListedVariant) -> VariantRow:

@@ -1,7 +1,7 @@
 """Replace the catalog with the contents of a merchant's file."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from store.db.database import Database
@@ -22,7 +22,9 @@ def import_catalog(
     currency: str | None,
     language: str | None = None,
     encoding: str = "utf-8-sig",
+    columns: Mapping[str, str] | None = None,
     dry_run: bool = False,
+    update: bool = False,
     recount: bool = False,
     may_retire: Callable[[int, int], bool] = refuse,
     progress: Progress | None = None,
@@ -30,11 +32,23 @@ def import_catalog(
 ) -> ImportReport:
     """Apply the whole file or none of it, while the shop keeps selling.
 
+    With `update`, what the file does not give stays as it is.
     With `recount`, the file's stock figures already include what was sold here.
     `may_retire(retiring, total)` is asked when more than half of the variants would go.
     """
     # The parsers load on first use, so that starting the server does not pay for them.
     from store.importing.run import run
 
-    figures, progress = Figures(recount, clock, set()), progress or (lambda *_: None)
-    return run(db, path, currency, language, encoding, dry_run, figures, may_retire, progress)
+    return run(
+        db,
+        path,
+        currency=currency,
+        language=language,
+        encoding=encoding,
+        columns=columns or {},
+        dry_run=dry_run,
+        is_update=update,
+        figures=Figures(recount, clock, set()),
+        may_retire=may_retire,
+        progress=progress or (lambda *_: None),
+    )

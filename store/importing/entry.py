@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 Options = tuple[tuple[str, str], ...]
 
+GIFT_CARD = "Gift cards are not sold, since this shop cannot issue or redeem them."
+
 
 class Entry(NamedTuple):
     """A row of a file. Values stay text until the whole file has shown how it writes numbers."""
@@ -14,6 +16,7 @@ class Entry(NamedTuple):
     leads: bool = False  # Speaks for its whole product.
     sells: bool = True  # False for a row that only describes a product.
     skip: str = ""  # Why it is not for sale.
+    fault: str = ""  # Why it cannot be read.
     note: str = ""  # Something that the merchant should know.
 
     title: str = ""
@@ -38,12 +41,21 @@ class Entry(NamedTuple):
     sale_price: str = ""
     sale_starts: str = ""
     sale_ends: str = ""
+    percent_off: str = ""
+    amount_off: str = ""
+    surcharge: str = ""  # With one, even "0", the price and the discount are the leading row's.
     stock: str = ""
+    is_measured: bool = False  # Sold by a unit such as the kg, so its stock may have a fraction.
     availability: str = ""
     untracked: bool = False  # With no figure, the file means that there is no limit.
     shares_stock: bool = False  # Draws on the figure of the row that leads.
+    pool: str = ""  # The id of a row that stands for several variants, which share its figure.
     weight: str = ""
     weight_unit: str = ""
     ships: str = ""
     taxable: str = ""
     tax_class: str = ""
+    most: str = ""  # In one order.
+    min_age: str = ""
+    is_download: bool = False
+    downloads: tuple[str, ...] = ()  # Links.

@@ -1,13 +1,16 @@
 """Ids made from a product's own words, so that row order and other rows never affect them."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2s
+from itertools import islice, product
 
 from store.catalog.search.words import fold
-from store.importing.entry import Options
+from store.importing.entry import Entry, Options
 
 MAX_SLUG = 60
+MAX_VARIANTS = 2048
 
 _SEPARATORS = re.compile(r"[^\w.]+|_")
 _MEANINGFUL_SIGNS = re.compile(r"[^\w\s.,'’&()-]")
@@ -29,6 +32,16 @@ def slug(text: str) -> str:
 
 def variant_id(product_id: str, options: Options) -> str:
     return ":".join([product_id, *(slug(value) for _, value in options)])
+
+
+def each_choice(entry: Entry, choices: Sequence[tuple[str, Sequence[str]]]) -> Iterator[Entry]:
+    """A row that leaves the buyer a choice is one variant for each, all from the same stock."""
+    for chosen in islice(product(*(values for _, values in choices)), MAX_VARIANTS + 1):
+        options = tuple(zip((name for name, _ in choices), chosen, strict=True))
+        if left_open := tuple(option for option in options if option not in entry.options):
+            yield entry._replace(id=variant_id(entry.id, left_open), options=options, pool=entry.id)
+        else:
+            yield entry
 
 
 def sku_id(sku: str) -> str:

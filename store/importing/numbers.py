@@ -118,15 +118,24 @@ class NumberStyle:
             raise _ambiguous(readings, text, name)
         return to_minor(amount, currency)
 
-    def count(self, text: str) -> int:
+    def count(self, text: str, is_measured: bool = False) -> int:
         """Negative stock, which means oversold, counts as none."""
         in_brackets = text.startswith("(") and text.endswith(")")
         readings, signs = _parse(f"-{text[1:-1]}" if in_brackets else text)
         if readings and set(signs) <= {"-", "PCS", "UNITS"}:
             count = self._choose(readings, text, "stock", "." if "," in text else "")
-            if count == count.to_integral_value():
+            if is_measured or count == count.to_integral_value():
                 return 0 if "-" in signs else min(int(count), MAX_STOCK)
         raise InvalidInput(f'The stock "{text[:40]}" is not a whole number.')
+
+    def percent(self, text: str) -> Decimal:
+        readings, signs = _parse(text)
+        if readings and set(signs) <= {"%"}:
+            percent = self._choose(readings, text, "discount", ".")
+            # A workbook holds 20% as 0.2.
+            if percent == 0 or (0 if signs else 1) <= percent < 100:
+                return percent
+        raise InvalidInput(f'The discount "{text[:40]}" is not a percentage such as 20 or 20%.')
 
     def grams(self, text: str, unit: str) -> int:
         readings, signs = _parse(text)
@@ -158,6 +167,15 @@ def _ambiguous(readings: dict[str, Decimal], text: str, name: str) -> InvalidInp
     return InvalidInput(
         f'The {name} "{text}" could mean {low.normalize():f} or {high}. '
         "Write it without a thousands separator, and not with exactly three decimals."
+    )
+
+
+def is_money(text: str) -> bool:
+    readings, signs = _parse(text)
+    return (
+        bool(readings and signs)
+        and all(len(s) > 2 or not s.isalpha() for s in signs)
+        and all(map(currencies_for, signs))
     )
 
 

@@ -13,6 +13,7 @@ MAX_EXAMPLES = 10
 class Skipped:
     row: int  # As a spreadsheet numbers it. In XML and JSON, the item's place from 1.
     reason: str
+    is_intended: bool = False  # The file keeps it off sale, and it was not on sale.
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,7 @@ class ImportReport:
     changed: int = 0
     repriced: int = 0  # Among the changed.
     retired: int = 0
+    kept: int = 0  # Left as they were: not in an update, or in a row that cannot be read.
     stock_differs: int = 0  # The shop's count is not the file's figure.
     added_examples: list[str] = field(default_factory=list)
     repriced_examples: list[PriceChange] = field(default_factory=list)

@@ -1,17 +1,18 @@
 """The steps of an import: read, compare, fill the idle slot, switch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from sqlalchemy import func, select
 
 from store.catalog.repository import catalog_currency
-from store.catalog.tables import live_slot, variants
+from store.catalog.tables import live_slot, products, variants
 from store.db.database import Database
 from store.errors import Conflict, InvalidInput, SetupError
-from store.importing.assemble import Assembled, Assembler
+from store.importing.assemble import Assembler, Built
 from store.importing.formats import shopify
 from store.importing.numbers import NumberStyle
 from store.importing.report import MAX_EXAMPLES, ImportReport, PriceChange, Progress
@@ -19,6 +20,7 @@ from store.importing.scratch import Scratch
 from store.importing.slot import IdleSlot
 from store.importing.source import Source, open_source
 from store.importing.stock import StockReader
+from store.importing.stored import Assembled, live_product, live_products
 from store.inventory.model import Figures
 from store.inventory.repository import all_counts
 from store.money import is_currency
@@ -26,27 +28,32 @@ from store.money import is_currency
 BATCH = 2000
 DEFAULT_CURRENCY = "USD"
 
+Digested = tuple[Assembled, list[int]]
+
 
 def run(
     db: Database,
     path: Path,
+    *,
     currency: str | None,
     language: str | None,
     encoding: str,
+    columns: Mapping[str, str],
     dry_run: bool,
+    is_update: bool,
     figures: Figures,
     may_retire: Callable[[int, int], bool],
     progress: Progress,
 ) -> ImportReport:
     with closing(Scratch()) as scratch:
-        with open_source(path, encoding) as source:
+        with open_source(path, encoding, columns, is_update) as source:
             numbers = NumberStyle(source.decimal_mark)
             rows = _read(source, scratch, numbers, progress)
         # From here on, the live catalog cannot change without this import being stopped.
         slot = None if dry_run else IdleSlot(db, language)
         named = _shop_currency(db, currency) or numbers.currency()
         currency = named or DEFAULT_CURRENCY
-        report = ImportReport(source.format, currency, dry_run)
+        report = ImportReport(source.format, currency, dry_run, notes=list(source.notes))
         if not named:
             report.notes.append(
                 f"Neither shop.toml nor the file names a currency, so it is {currency}."
@@ -58,20 +65,19 @@ def run(
             stock = StockReader(all_counts(conn), figures, report)
         if slot:
             slot.clear()
-        for batch in _batches(scratch, Assembler(numbers, stock, report)):
-            digested = [(product, product.digests()) for product in batch]
-            for product, digests in digested:
-                _compare(product, digests, report)
-            scratch.keep(row.id for product in batch for row, _ in product.variants)
+        assembler = Assembler(numbers, stock, report, partial(live_product, db), is_update)
+        for batch in _batches(_products(db, scratch, assembler)):
+            scratch.keep(row.id for product, _ in batch for row in product.variants)
             if slot:
-                slot.add(digested)
-            progress(
-                "Checking" if dry_run else "Storing", (report.variants + len(report.skipped)) / rows
-            )
-        report.retired = before - (report.variants - report.added)
+                slot.add(batch)
+            done = (report.variants + len(report.skipped)) / max(rows, 1)
+            progress("Checking" if dry_run else "Storing", done)
+        report.retired = before - (report.variants - report.added) - report.kept
         report.retired_examples = scratch.retired(MAX_EXAMPLES) if report.retired else []
-    report.skipped.sort()
-    if not report.variants:
+    report.skipped = sorted(set(report.skipped))
+    # An update may do no more than take items off sale, or describe a product anew.
+    has_effect = is_update and report.kept and (report.retired or len(report.skipped) < rows)
+    if not (report.variants or has_effect):
         reasons = "".join(f"\n  Row {s.row}: {s.reason}" for s in report.skipped[:MAX_EXAMPLES])
         raise InvalidInput(f"Nothing in {path.name} can be sold, so nothing was changed.{reasons}")
     if slot:
@@ -121,7 +127,10 @@ def _copy_live_variants(db: Database, scratch: Scratch) -> int:
             variants.c.digest,
             variants.c.stock,
             variants.c.pool,
+            products.c.id,
+            variants.c.sku,
         )
+        .join_from(variants, products, products.c.number == variants.c.product_number)
         .where(variants.c.slot == live_slot)
         .execution_options(yield_per=BATCH)
     )
@@ -133,13 +142,31 @@ def _copy_live_variants(db: Database, scratch: Scratch) -> int:
     return count
 
 
-def _batches(scratch: Scratch, assembler: Assembler) -> Iterator[list[Assembled]]:
-    batch: list[Assembled] = []
+def _products(db: Database, scratch: Scratch, assembler: Assembler) -> Iterator[Digested]:
+    """Those in the file, and for an update, all the others as they are."""
+    report, is_update = assembler.report, assembler.is_update
+    for product_id, rows in scratch.by_product(is_update):
+        product, built = assembler.product(product_id, rows)
+        if is_update:
+            scratch.is_new_product(product_id)
+        if product:
+            digests = product.digests()
+            _compare(product, digests, built, report)
+            yield product, digests
+    for product in live_products(db) if is_update else ():
+        if scratch.is_new_product(product.id):
+            report.kept += len(product.variants)
+            for row in product.variants:
+                assembler.stock.leave(row.pool or row.id)
+            yield product, product.digests()
+
+
+def _batches(products: Iterator[Digested]) -> Iterator[list[Digested]]:
+    batch: list[Digested] = []
     size = 0
-    for product_id, rows in scratch.by_product():
-        if product := assembler.product(product_id, rows):
-            batch.append(product)
-            size += len(product.variants)
+    for product, digests in products:
+        batch.append((product, digests))
+        size += len(digests)
         if size >= BATCH:
             yield batch
             batch, size = [], 0
@@ -147,10 +174,14 @@ def _batches(scratch: Scratch, assembler: Assembler) -> Iterator[list[Assembled]
         yield batch
 
 
-def _compare(product: Assembled, digests: list[int], report: ImportReport) -> None:
-    report.products += 1
-    report.variants += len(product.variants)
-    for (row, staged), digest in zip(product.variants, digests, strict=True):
+def _compare(product: Assembled, digests: list[int], built: Built, report: ImportReport) -> None:
+    report.products += bool(built)
+    report.variants += len(built)
+    for row, digest in zip(product.variants, digests, strict=True):
+        if row.id not in built:
+            report.kept += 1
+            continue
+        staged = built[row.id][1]
         price = row.sale_price or row.price
         if staged.old_price is None:
             report.added += 1

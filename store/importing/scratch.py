@@ -15,12 +15,13 @@ from store.importing.values import plain
 _SCHEMA = """
     PRAGMA journal_mode=OFF;
     PRAGMA cache_size=-20000;
-    CREATE TABLE entries (id TEXT, mark TEXT, product TEXT, competes INTEGER);
+    CREATE TABLE entries (id TEXT, mark TEXT, product TEXT, competes, adrift, sku);
     CREATE TABLE contents (entry BLOB);
     CREATE TABLE previous (
-        id TEXT PRIMARY KEY, mark TEXT, price, digest, stock, pool
+        id TEXT PRIMARY KEY, mark TEXT, price, digest, stock, pool, product, sku
     ) WITHOUT ROWID;
     CREATE TABLE kept (id TEXT);
+    CREATE TABLE seen (product TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 # When different variants claim one id, it stays with the one that had it. The others get their
 # mark appended, and keep that longer id even after their rivals have gone.
@@ -30,8 +31,20 @@ _SETTLE_IDS = """
     OR id IN (SELECT id FROM entries WHERE competes GROUP BY id HAVING min(mark) <> max(mark))
     AND NOT EXISTS (SELECT 1 FROM previous p WHERE p.id = entries.id AND p.mark = entries.mark)
 """
+# An update may name a variant by its SKU, if no other has that.
+_MATCH_SKUS = """
+    CREATE INDEX by_sku ON previous (sku);
+    UPDATE entries SET id = (SELECT id FROM previous p WHERE p.sku = entries.sku)
+    WHERE product IS NULL AND id NOT IN (SELECT id FROM previous)
+    AND (SELECT count(*) FROM previous p WHERE p.sku = entries.sku) = 1;
+"""
+# A row of an update, or one that cannot say what its product is, stays with the one that it had.
+_REJOIN_PRODUCTS = """
+    UPDATE entries SET product = (SELECT product FROM previous p WHERE p.id = entries.id)
+    WHERE (adrift OR ?) AND id IN (SELECT id FROM previous)
+"""
 _BY_PRODUCT = """
-    SELECT coalesce(product, e.id), e.id, e.mark, price, digest, stock, pool, entry
+    SELECT coalesce(e.product, e.id), e.id, e.mark, price, digest, stock, pool, entry
     FROM entries e CROSS JOIN contents c ON c.rowid = e.rowid LEFT JOIN previous USING (id)
     ORDER BY 1, e.rowid
 """
@@ -58,24 +71,45 @@ class Scratch:
 
     def add(self, entries: Sequence[Entry]) -> None:
         self._db.executemany(
-            "INSERT INTO entries VALUES (?, ?, ?, ?)",
-            [(e.id, _mark(e), e.group or None, e.sells and not e.skip) for e in entries],
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)",
+            [
+                (
+                    e.id,
+                    _mark(e),
+                    e.group or None,
+                    e.sells and not (e.skip or e.fault),
+                    e.sells and bool(e.fault or not (e.group or e.title)),
+                    None if e.group else e.sku or None,
+                )
+                for e in entries
+            ],
         )
         self._db.executemany(
             "INSERT INTO contents VALUES (?)", [(marshal.dumps(tuple(e)),) for e in entries]
         )
 
     def add_previous(self, rows: Iterable[Sequence[Any]]) -> None:
-        """The id, mark, price, digest, stock and pool of variants now on sale."""
-        self._db.executemany("INSERT INTO previous VALUES (?, ?, ?, ?, ?, ?)", map(tuple, rows))
+        """The id, mark, price, digest, stock, pool, product id and SKU of variants now on sale."""
+        self._db.executemany(
+            "INSERT INTO previous VALUES (?, ?, ?, ?, ?, ?, ?, ?)", map(tuple, rows)
+        )
 
-    def by_product(self) -> Iterator[tuple[str, Iterator[Staged]]]:
+    def by_product(self, is_update: bool) -> Iterator[tuple[str, Iterator[Staged]]]:
         self._db.execute(_SETTLE_IDS)
+        if is_update:
+            self._db.executescript(_MATCH_SKUS)
+        self._db.execute(_REJOIN_PRODUCTS, [is_update])
         for product_id, rows in groupby(self._db.execute(_BY_PRODUCT), itemgetter(0)):
             yield product_id, (Staged(Entry._make(marshal.loads(r[-1])), *r[1:-1]) for r in rows)
 
     def keep(self, ids: Iterable[str]) -> None:
         self._db.executemany("INSERT INTO kept VALUES (?)", zip(ids))
+
+    def is_new_product(self, product_id: str) -> bool:
+        """True only the first time that it is asked about an id."""
+        return bool(
+            self._db.execute("INSERT OR IGNORE INTO seen VALUES (?)", [product_id]).rowcount
+        )
 
     def retired(self, limit: int) -> list[str]:
         gone = "SELECT id FROM previous EXCEPT SELECT id FROM kept ORDER BY 1 LIMIT ?"

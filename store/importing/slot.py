@@ -10,7 +10,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, Table, delete, func, select, update
 
 from store.catalog.indexing import IndexWriter, indexed_language
-from store.catalog.search.terms import ProductText
+from store.catalog.search.terms import ProductText, searched_text
 from store.catalog.tables import (
     SLOT_SIZE,
     catalog,
@@ -22,7 +22,7 @@ from store.catalog.tables import (
 )
 from store.db.database import Database
 from store.errors import Conflict
-from store.importing.assemble import Assembled, VariantRow
+from store.importing.stored import Assembled, VariantRow
 from store.inventory.model import Figures
 from store.inventory.repository import adopt_new_figures
 
@@ -71,12 +71,10 @@ class IdleSlot:
         """Take products with their variants' digests."""
         product_rows, variant_rows, code_rows = [], [], []
         for number, (product, digests) in enumerate(batch, self._next_number):
-            own = [row for row, _ in product.variants]
+            own = product.variants
             title, brand, categories = product.title, product.brand, product.categories
-            self._index.add(
-                number,
-                ProductText(title, brand, categories, product.tags, product.description, own),
-            )
+            text = searched_text(product.description, product.attributes)
+            self._index.add(number, ProductText(title, brand, categories, product.tags, text, own))
             codes = {product.id, *(c for row in own for c in (row.id, row.sku, row.barcode) if c)}
             code_rows.append((number, codes))
             category = categories[0] if categories else None

@@ -32,6 +32,11 @@ class StockReader:
                     self.report.stock_examples.append(StockDifference(staged.id, figure, here))
         return figure, pool
 
+    def leave(self, stock_id: str) -> None:
+        """Not even a recount changes what the file gives no figure for."""
+        if self.figures.is_recount:
+            self.figures.carried_over.add(stock_id)
+
     def _carry_over(
         self, staged: Staged, source: Entry, pool: str | None
     ) -> tuple[int | None, str | None]:
@@ -41,8 +46,7 @@ class StockReader:
         figure = count.imported if count else staged.old_stock
         if figure == 0 and (source.availability or source.stock):
             return None, pool  # It was out of stock, and now the file says that it is in.
-        if count:
-            self.figures.carried_over.add(pool or staged.id)
+        self.leave(pool or staged.id)
         if figure is not None and _KEPT not in self.report.notes:
             self.report.notes.append(_KEPT)
         return figure, pool

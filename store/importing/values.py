@@ -21,9 +21,12 @@ _FLAGS = (
     | dict.fromkeys(_NO.split(), False)
     | {"enabled": True, "disabled": False, "inactive": False, "discontinued": False}
 )
-_LIMITLESS = "backorder preorder presale unlimited madetoorder buildtoorder"
-_BUYABLE = f"instock available limitedavailability onlineonly {_LIMITLESS}"
-_SOLD_OUT = "outofstock soldout unavailable discontinued instoreonly reserved"
+_LIMITLESS = "backorder onbackorder preorder presale unlimited madetoorder buildtoorder"
+_BUYABLE = f"instock lowstock available limitedavailability onlineonly {_LIMITLESS}"
+_SOLD_OUT = (
+    "outofstock notinstock nostock soldout unavailable notavailable discontinued instoreonly"
+    " reserved"
+)
 _AVAILABILITY = dict.fromkeys(_BUYABLE.split(), True) | dict.fromkeys(_SOLD_OUT.split(), False)
 
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9:]*(?:\s[^<>]*)?/?>|<!--")
@@ -89,7 +92,7 @@ def listed(text: str) -> tuple[str, ...]:
 
 def flag(text: str, name: str) -> bool:
     """An empty cell means yes."""
-    answer = _FLAGS.get(identifier(text).lower()) if text else True
+    answer = yes_or_no(text) if text else True
     if answer is None:
         raise InvalidInput(f'The {name} value "{text[:40]}" is neither yes nor no.')
     return answer
@@ -99,6 +102,34 @@ def availability(text: str) -> bool | None:
     """Whether words such as "in stock" or a schema.org URL allow a sale. None if unknown."""
     word = _bare_word(text)
     return _AVAILABILITY.get(word, _FLAGS.get(word))
+
+
+def is_about_stock(text: str) -> bool:
+    return _bare_word(text) in _AVAILABILITY
+
+
+def whole(text: str, name: str) -> int | None:
+    """A limit. An empty cell or zero means that there is none."""
+    if text and not (found := re.fullmatch(r"(\d{1,9})(?:[.,]0+)?", text)):
+        raise InvalidInput(f'The {name} "{text[:40]}" is not a whole number.')
+    return (int(found[1]) or None) if text and found else None
+
+
+def age(text: str) -> int | None:
+    if not text or _FLAGS.get(text.lower()) is False or text.lower() in ("-", "none", "n/a"):
+        return None
+    found = re.fullmatch(r"\D{0,8}([12]\d)(?:[.,]0+)?\D{0,16}", text)
+    if not found:
+        raise InvalidInput(f'The minimum age "{text[:40]}" is not an age such as 18.')
+    return int(found[1])
+
+
+def yes_or_no(text: str) -> bool | None:
+    return _FLAGS.get(identifier(text).lower())
+
+
+def says_yes(text: str) -> bool:
+    return bool(text and yes_or_no(text))
 
 
 def is_limitless(availability: str) -> bool:

@@ -193,6 +193,7 @@ class StoreSettings(PackageSettings):
     connection: ConnectionSettings | None = None
     language: Annotated[str, AfterValidator(_language)] = "en"
     synonyms: tuple[tuple[str, ...], ...] = ()
+    columns: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
     shipping: tuple[ShippingZone, ...] | None = None
     tax: Tax | None = None
     discounts: tuple[Discount, ...] = ()

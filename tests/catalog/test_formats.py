@@ -17,7 +17,7 @@ from tests.support.databases import shared
         ("shopify/new-headers-template.csv", 2, 15),
         ("shopify/hirachu-products_export.csv", 1, 1),
         ("woocommerce/importer-sample.csv", 3, 4),
-        ("woocommerce/sample_products.csv", 12, 19),
+        ("woocommerce/sample_products.csv", 12, 25),
         ("google/feed.xml", 2, 3),
         ("google/feed.tsv", 2, 2),
         ("schemaorg/ucp-sample-products.json", 6, 6),

@@ -28,6 +28,7 @@ MAY_BE_REDUCED = "_sale"
 LONG_TITLE = 15
 MAX_LABELS = 20_000
 
+_YES = ("yes", "y", "true", "x", "ja", "oui")
 _PAUSE = re.compile(r" [-\u2013\u2014|] |, ")
 _ASIDE = re.compile(r"\([^()]*\)")
 _CATEGORY_NAMES = re.compile("[&,/]| and | und | et | y ")
@@ -56,6 +57,12 @@ class ProductText(NamedTuple):
     tags: Sequence[str]
     description: str
     variants: Sequence[VariantText]
+
+
+def searched_text(description: str, attributes: Iterable[tuple[str, str]]) -> str:
+    """Attributes are found by their values, and one that says yes, as in "Vegan", by its name."""
+    found = (name if text.lower() in _YES else text for name, text in attributes)
+    return " ".join([description, *found])
 
 
 def product_words(product: ProductText, language: Language) -> dict[str, Collection[str]]:

@@ -10,7 +10,9 @@ from defusedxml.ElementTree import iterparse
 from store.errors import InvalidInput
 from store.importing.entry import Entry
 from store.importing.formats import spreadsheet
-from store.importing.table import Cells, Table, heading_key
+from store.importing.table.columns import Layout
+from store.importing.table.headings import heading_key
+from store.importing.table.reader import Cells, Table
 from store.importing.values import identifier, listed, one_line
 
 NAME = "Google Merchant feed"
@@ -33,19 +35,28 @@ COLUMNS = {
     "sale_price": "saleprice",
     "sale_dates": "salepriceeffectivedate",
     "availability": "availability",
-    "stock": "quantity quantitytosellonfacebook sellongooglequantity stock",
+    "stock": "quantity quantitytosellonfacebook sellongooglequantity stock inventory",
     "weight": "shippingweight productweight",
     "instalments": "installment subscriptioncost",
+    "published": "status visibility",
     "color": "color colour",
     "size": "size",
     "material": "material",
     "pattern": "pattern",
 }
+# These are about advertising, or about Google's own display of shipping, tax and unit prices.
+UNUSED = (
+    "(shipping|tax|customlabel|customnumber|unitpricing|ads|adwords|displayads|loyalty|promotion"
+    "|pickup|m(in|ax)(handling|energy|transit)|(in|ex)cludeddestination|shoppingads|sizetype"
+    "|sizesystem|fbproduct|applink|video|lifestyleimage).*|mobilelink|canonicallink|mpn|adult|pause"
+    "|identifierexists|isbundle|availabilitydate|expirationdate|costofgoodssold|productweight"
+    "|autopricingminprice|freeshippingthreshold|shipsfromcountry|transittimelabel"
+)
 
 _NAMESPACE = "base.google.com"
-_ONLY_IN_SHEETS = set(" ".join(spreadsheet.COLUMNS.values()).split()) - set(
-    " ".join(COLUMNS.values()).split()
-)
+_ONLY_IN_SHEETS = set(" ".join(spreadsheet.COLUMNS.values()).split()) - {
+    key for field, keys in COLUMNS.items() if field != "published" for key in keys.split()
+}
 
 
 def recognises(keys: set[str]) -> bool:
@@ -56,8 +67,10 @@ def recognises(keys: set[str]) -> bool:
 
 
 def entries(table: Table) -> Iterator[Entry]:
-    currency = table.currency()
-    return table.read(lambda row, cells: _entry(row, cells, currency))
+    return table.read(lambda row, cells: [_entry(row, cells)])
+
+
+LAYOUT = Layout(NAME, COLUMNS, recognises, entries, UNUSED)
 
 
 def xml_entries(file: BinaryIO) -> Iterator[Entry]:
@@ -106,22 +119,23 @@ def _cells(item: Element, keys: dict[str, str]) -> Cells:
 _FIELDS = [(key, field) for field, keys in COLUMNS.items() for key in reversed(keys.split())]
 
 
-def _entry(row: int, cells: Cells, currency: str = "") -> Entry:
+def _entry(row: int, cells: Cells) -> Entry:
     group = identifier(cells["group"])
     starts, slash, ends = cells["sale_dates"].partition("/")
     traits = tuple((name.title(), cells[name]) for name in OPTIONS if cells[name])
-    skip = ""
+    skip = fault = ""
     if not cells["id"]:
-        skip = "It has no id."
+        fault = "It has no id."
     elif cells["instalments"]:
         skip = "Instalment and subscription prices are not supported."
     elif starts and not slash and cells["sale_price"]:
-        skip = "Its sale dates need a start and an end, separated by a slash."
+        fault = "Its sale dates need a start and an end, separated by a slash."
     return Entry(
         row,
         id=identifier(cells["id"]),
         group=group,
         skip=skip,
+        fault=fault,
         title=cells["title"],
         description=cells["description"],
         brand=cells["brand"],
@@ -129,6 +143,7 @@ def _entry(row: int, cells: Cells, currency: str = "") -> Entry:
         categories=(cells["type"], "" if cells["category"].isdigit() else cells["category"]),
         tags=() if group else tuple(filter(None, (cells[name] for name in OPTIONS))),
         url=cells["url"],
+        published=cells["published"],
         pictures=(cells["image"], *listed(cells["more_images"])),
         attributes=() if group else traits,
         options=traits if group else (),
@@ -136,7 +151,7 @@ def _entry(row: int, cells: Cells, currency: str = "") -> Entry:
         barcode=identifier(cells["barcode"]),
         image=cells["image"],
         price=cells["price"],
-        currency=cells["currency"] or currency,
+        currency=cells["currency"],
         sale_price=cells["sale_price"],
         sale_starts=starts.strip(),
         sale_ends=ends.strip(),

@@ -1,15 +1,19 @@
 """The product CSV of WooCommerce's built-in exporter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from store.catalog.model import STANDARD_TAX
-from store.importing.entry import Entry
-from store.importing.ids import sku_id, slug, variant_id
-from store.importing.table import Cells, Table
-from store.importing.values import identifier, listed
+from store.importing.entry import GIFT_CARD, Entry, Options
+from store.importing.formats.woocommerce_headings import in_english
+from store.importing.ids import each_choice, sku_id, slug, variant_id
+from store.importing.table.columns import Layout
+from store.importing.table.reader import Cells, Table
+from store.importing.values import identifier, listed, says_yes
 
 NAME = "WooCommerce CSV"
 ATTRIBUTES = [(f"attribute{n}name", f"attribute{n}value") for n in range(1, 11)]
+DOWNLOADS = [f"download{n}url" for n in range(1, 21)]
 COLUMNS = {
     "id": "id",
     "type": "type",
@@ -35,9 +39,22 @@ COLUMNS = {
     "brand": "brands",
     "images": "images",
     "parent": "parent",
+    "individually": "soldindividually",
+    "min_age": "metaminage metaminimumage",
+    "gift_card": "metagiftcard",
+    **{key: key for key in DOWNLOADS},
     **{name: name for name, _ in ATTRIBUTES},
     **{value: f"{value} {value}s" for _, value in ATTRIBUTES},
 }
+UNUSED = (
+    r"isfeatured|lowstockamount|allowcustomerreviews|purchasenote|shippingclass|download(limit"
+    r"|expirydays|\d+(name|id))|groupedproducts|upsells|crosssells|externalurl|buttontext|position"
+    r"|attribute\d+(visible|global|default)|costofgoods|swatchesattributes|.*galleryimages"
+    r"|meta(yoast|rankmath|aioseo|elementor|wp|site|ast|theme|generate|fb|wcfacebook|wcgla|et).*"
+)
+# Plugins keep their own data under "Meta:".
+UNPUBLISHED = "meta(?!.*(allerg|ingredient)).*"
+KINDS = {"simple", "variable", "variation", "virtual", "downloadable"}
 NOT_SOLD_HERE = {
     "grouped": "A grouped product is sold as its separate products.",
     "external": "An external product is sold on another site.",
@@ -51,23 +68,42 @@ def recognises(keys: set[str]) -> bool:
     return {"type", "name", "regularprice"} <= keys and bool(keys & own)
 
 
+class Parents(NamedTuple):
+    ids: Mapping[str, str]  # By the number that a variation may name its parent with.
+    attributes: Mapping[str, Options]  # By id.
+
+
 def entries(table: Table) -> Iterator[Entry]:
-    # A variation may name its parent by number, and may come before it.
-    parents = {
-        parent.id: parent.group
-        for parent in table.read(_numbered_parent)
-        if parent.id != parent.group
-    }
-    weight_unit, currency = table.unit("weight"), table.currency()
-    has_stock = table.has("stock")
-    return table.read(
-        lambda row, cells: _entry(row, cells, parents, weight_unit, currency, has_stock)
-    )
+    ids, attributes = {}, {}
+    for cells in table.rows():  # A variation may come before its parent.
+        if "variable" in cells["type"].lower():
+            ids[_whole(cells["id"])] = own_id = _own_id(cells)
+            attributes[own_id] = _attributes(cells)
+    parents, has_stock = Parents(ids, attributes), table.columns.has("stock")
+
+    def convert(row: int, cells: Cells) -> Iterator[Entry]:
+        entry = _entry(row, cells, parents, has_stock)
+        named = _attributes(cells) if entry.group and entry.sells else ()
+        if len(named) == len(entry.options):
+            yield entry
+            return
+        # An attribute without a value allows any of the parent's.
+        offered = dict(parents.attributes.get(entry.group, ()))
+        choices = [(n, listed(v or offered.get(n, ""))) for n, v in named]
+        if lacking := next((name for name, values in choices if not values), None):
+            fault = f"It allows any {lacking}, but no parent row lists the choices."
+            yield entry._replace(fault=fault)
+        else:
+            yield from each_choice(entry, choices)
+
+    return table.read(convert)
 
 
-def _numbered_parent(row: int, cells: Cells) -> Entry | None:
-    is_parent = "variable" in cells["type"].lower()
-    return Entry(row, id=_whole(cells["id"]), group=_own_id(cells)) if is_parent else None
+LAYOUT = Layout(NAME, COLUMNS, recognises, entries, UNUSED, UNPUBLISHED, in_english)
+
+
+def _attributes(cells: Cells) -> Options:
+    return tuple((cells[name], cells[value]) for name, value in ATTRIBUTES if cells[name])
 
 
 def _own_id(cells: Cells) -> str:
@@ -79,30 +115,30 @@ def _whole(number: str) -> str:
     return number.removesuffix(".0")
 
 
-def _entry(
-    row: int,
-    cells: Cells,
-    parents: dict[str, str],
-    weight_unit: str,
-    currency: str,
-    has_stock: bool,
-) -> Entry:
+def _entry(row: int, cells: Cells, parents: Parents, has_stock: bool) -> Entry:
     types = listed(cells["type"].lower())
     is_parent, is_variation = "variable" in types, "variation" in types
-    attributes = [(cells[name], cells[value]) for name, value in ATTRIBUTES if cells[name]]
-    options = tuple((name, value.replace("\\,", ",")) for name, value in attributes if value)
-    own_id, group, note = _own_id(cells), "", ""
+    options = tuple(
+        (name, value.replace("\\,", ",")) for name, value in _attributes(cells) if value
+    )
+    own_id, group, fault = _own_id(cells), "", ""
     if is_variation:
         number = cells["parent"].lower().removeprefix("id:")
         by_number = number != cells["parent"].lower()
-        group = parents.get(number, number) if by_number else sku_id(identifier(cells["parent"]))
+        group = (
+            parents.ids.get(number, number) if by_number else sku_id(identifier(cells["parent"]))
+        )
         own_id = own_id or variant_id(group, options)
-        if len(options) < len(attributes):
-            note = 'Variations that allow "any" value of an attribute are sold without that choice.'
+        if not group:
+            fault = "It is a variation, but names no parent."
     else:
         own_id = own_id or slug(cells["title"])
         group = own_id if is_parent else ""
     skip = next((NOT_SOLD_HERE[kind] for kind in types if kind in NOT_SOLD_HERE), "")
+    if "gift" in cells["type"].lower() or says_yes(cells["gift_card"]):
+        skip = GIFT_CARD
+    elif not skip and (others := set(types) - KINDS):
+        skip = f'Products of the type "{min(others)}" are not supported.'
     if cells["visibility"].lower() == "hidden" and not is_variation:
         skip = "It is hidden from the catalog."
     shares_stock = cells["stock"].lower() == "parent"
@@ -117,7 +153,7 @@ def _entry(
         leads=is_parent,
         sells=not is_parent,
         skip=skip,
-        note=note,
+        fault=fault,
         title="" if is_variation else cells["title"],
         description=description,
         brand=", ".join(listed(cells["brand"])),
@@ -134,7 +170,6 @@ def _entry(
         barcode=identifier(cells["barcode"]),
         image=next(iter(listed(cells["images"])), ""),
         price=cells["price"],
-        currency=currency,
         sale_price=cells["sale_price"],
         sale_starts=cells["sale_starts"],
         sale_ends=cells["sale_ends"],
@@ -143,7 +178,10 @@ def _entry(
         untracked=oversells or has_stock,
         shares_stock=shares_stock,
         weight=cells["weight"],
-        weight_unit=weight_unit,
+        most="1" if says_yes(cells["individually"]) else "",
+        min_age=cells["min_age"],
+        is_download="downloadable" in types,
+        downloads=tuple(filter(None, map(cells.get, DOWNLOADS))) if "downloadable" in types else (),
         ships="no" if "virtual" in types else "",
         taxable="no" if cells["tax_status"].lower() in ("none", "shipping") else "",
         tax_class="" if tax_class == "parent" else tax_class,

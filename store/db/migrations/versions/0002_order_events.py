@@ -68,6 +68,8 @@ def upgrade() -> None:
     op.create_index("attempts_by_provider_id", "attempts", ["provider_id"])
     _add_connection_tables()
     _add_wants()
+    for name, kind in (("most", Integer), ("min_age", Integer), ("downloads", Text)):
+        op.add_column("variants", Column(name, kind))
     for name in ("pictures", "attributes"):
         op.add_column("products", Column(name, Text, nullable=False, server_default=""))
     _add_aftersale_tables()

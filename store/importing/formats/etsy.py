@@ -1,0 +1,71 @@
+"""Etsy's download of the listings that are for sale."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from store.importing.entry import Entry
+from store.importing.ids import each_choice, fingerprint, slug
+from store.importing.table.columns import Layout
+from store.importing.table.reader import Cells, Table
+from store.importing.values import identifier, listed
+
+IMAGES = [f"image{n}" for n in range(1, 21)]
+VARIATIONS = [[f"variation{n}{part}" for part in ("type", "name", "values")] for n in "123"]
+COLUMNS = {
+    "id": "listingid",
+    "title": "title",
+    "description": "description",
+    "price": "price",
+    "currency": "currencycode",
+    "stock": "quantity",
+    "tags": "tags",
+    "sku": "sku",
+    **{key: key for keys in (IMAGES, *VARIATIONS) for key in keys},
+}
+ONE_PRICE = (
+    "Etsy exports one price for each listing, so all its variations sell at that price."
+    " If any should cost more, list them in a spreadsheet instead."
+)
+
+
+def entries(table: Table) -> Iterator[Entry]:
+    names = Counter(slug(cells["title"]) for cells in table.rows())
+
+    def convert(row: int, cells: Cells) -> Iterator[Entry]:
+        pictures = tuple(filter(None, (cells[key] for key in IMAGES)))
+        choices = [
+            (cells[name] or cells[kind], listed(cells[values]))
+            for kind, name, values in VARIATIONS
+            if listed(cells[values])
+        ]
+        name = slug(cells["title"])
+        if names[name] > 1:
+            name += "-" + fingerprint(cells["image1"] + cells["description"], 3)
+        entry = Entry(
+            row,
+            id=cells["id"] or name,
+            group=cells["id"] or name,
+            leads=True,
+            note=ONE_PRICE if choices else "",
+            title=cells["title"],
+            description=cells["description"],
+            tags=listed(cells["tags"].replace("_", " ")),
+            pictures=pictures,
+            # Several are those of its variations, in no stated order.
+            sku="" if "," in cells["sku"] else identifier(cells["sku"]),
+            image=next(iter(pictures), ""),
+            price=cells["price"],
+            currency=cells["currency"],
+            stock=cells["stock"],
+        )
+        return each_choice(entry, choices)
+
+    return table.read(convert)
+
+
+LAYOUT = Layout(
+    "Etsy CSV",
+    COLUMNS,
+    lambda keys: {"title", "price", "currencycode", "image1"} <= keys,
+    entries,
+)

@@ -1,0 +1,1 @@
+"""The one reader of tables, which every tabular format shares."""
