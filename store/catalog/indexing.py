@@ -110,7 +110,9 @@ class IndexWriter:
 
 
 def indexed_language(conn: Connection) -> str | None:
-    return conn.scalar(select(vocabularies.c.language).where(vocabularies.c.slot == live_slot))
+    live = select(vocabularies.c.language).where(vocabularies.c.slot == live_slot)
+    language: str | None = conn.scalar(live)
+    return language
 
 
 def ensure_indexed(db: Database, language: str) -> None:
