@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
@@ -9,17 +10,22 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from agent.replies.kept import Kept
+from agent.replies.products import MOST_COMPARED
+from agent.replies.result import Audience
+from agent.specialists.exclusions import screen
 from constants import UCP_EXTENSION_URIS, UCP_PROFILE_PATH
 from language.pages import without_ids
-from language.say import ENGLISH, Language
+from language.say import ENGLISH, Language, sentences
 from protocol.errors import ProtocolError
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import NATIVE
-from server.pages.checkout import Pressed, press, view
+from server.pages.checkout import Notice, Pressed, press, view
 from server.pages.forms import Form, read_form
 from server.pages.presses import note_press
+from server.pages.products import Card, cards_for, look_closer
 from server.pages.rendering import Pages
-from server.pages.transcript import Card, cards_for, entries
+from server.pages.transcript import entries
 from server.services import caller_of
 from store.aftersale.model import Thread
 from store.catalog.model import Search
@@ -48,6 +54,7 @@ class Storefront:
         zipped = [Middleware(GZipMiddleware, compresslevel=1)]
         return [
             Route("/", self._front),
+            Route("/products", partial(look_closer, self._pages)),
             Route("/chat", self._chat, methods=["POST"], middleware=zipped),
         ]
 
@@ -110,6 +117,15 @@ class Storefront:
         if (pressed.error and not checkout) or pressed.form["do"] == "add":
             # The basket may be out of sight.
             toast, pressed = _news(pressed, checkout, say), replace(pressed, error=None)
+        kept, to = Kept.of(transcript.state), Audience(shop, Terms(caller_of(request).base_url))
+        basket = checkout and view(shop, checkout, pressed, say, is_hosted=False)
+        if basket and basket.checkout.status.is_open:
+            # These forms pass no tool, so what they add is checked here.
+            held = basket.checkout.basket.quantities
+            clashes = (await screen(held, kept.avoid, to)).clashes
+            basket.notices["lines"] += [Notice(text, is_refusal=False) for text in clashes]
+            if pressed.form["do"] == "add" and (added := pressed.form["product_id"]) in held:
+                toast = sentences(toast, *(await screen([added], kept.avoid, to)).warnings)
         categories, featured = await self._window.look()
         suggestions = self._settings.storefront.suggestions
         return self._pages.render(
@@ -127,7 +143,9 @@ class Storefront:
             thread=thread,
             is_answering=transcript.is_answering,
             order=transcript.orders[-1] if checkout and checkout.order else None,
-            view=checkout and view(shop, checkout, pressed, say, is_hosted=False),
+            view=basket,
+            kept=kept.in_words(say),
+            most_compared=MOST_COMPARED,
             toast=toast,
             is_offline=self._pages.services.model.model == "offline",
         )

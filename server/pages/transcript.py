@@ -1,16 +1,24 @@
 """A stored conversation as the storefront shows it, with today's prices and stock on its cards."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from constants import BASKET_PROPOSAL_KEY, PRODUCT_RESULTS_KEY, UCP_CHECKOUT_KEY
+from constants import (
+    BASKET_PROPOSAL_KEY,
+    PRODUCT_RESULTS_KEY,
+    SEARCH_SUGGESTIONS_KEY,
+    SOURCES_KEY,
+    UCP_CHECKOUT_KEY,
+)
 from executor.reply import Reply
 from language.say import Language
 from protocol import Json
 from server.pages.chat_help import Help, caption, help_in
+from server.pages.products import Card, Comparison, cards_for, compare, numbered
 from store.aftersale.model import Message, Thread
-from store.catalog.model import Product, Variant
+from store.catalog.model import Variant
 from store.conversations.model import Press
 from store.conversations.presses import still_to_add
 from store.conversations.transcript import PastTurn, Transcript
@@ -19,24 +27,7 @@ from store.orders.model import Order
 from store.shop import Shop
 
 _SEARCH, _ADD = "search_shopping_catalog", "add_to_checkout"
-
-
-@dataclass(frozen=True, slots=True)
-class Card:
-    product: Product
-    variant: Variant  # The one on show.
-
-    def offer(self, variant: Variant, currency: str, say: Language) -> Json:
-        """What the card shows while this variant is picked."""
-        label = say("Add {title}", title=variant.title)
-        return {
-            "price": say.money(variant.price, currency),
-            "was": say.money(variant.list_price, currency) if variant.list_price else "",
-            "image": variant.image or self.variant.image,
-            "inStock": variant.in_stock,
-            "button": say("Add") if variant.in_stock else say("Sold out"),
-            "label": label if variant.in_stock else say("Sold out: {title}", title=variant.title),
-        }
+_STYLE = re.compile(r"<style[^>]*>(.*?)</style>", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +63,9 @@ class Entry:
     model_words: str = ""
     shop_words: str = ""
     cards: Sequence[Card] = ()
+    comparison: Comparison | None = None  # In place of the cards.
+    sources: Sequence[Json] = ()
+    search_suggestions: Json | None = None
     categories: Sequence[str] = ()
     next_page: Json | None = None  # The action that shows more.
     suggestion: Suggestion | None = None
@@ -79,18 +73,6 @@ class Entry:
     order: Order | None = None
     help: Help = field(default_factory=Help)
     staff_answer: Message | None = None
-
-
-async def cards_for(shop: Shop, variant_ids: Sequence[str]) -> dict[str, Card]:
-    """In the order given, without what is no longer sold."""
-    products = await shop.catalog.products(*variant_ids) if variant_ids else {}
-    return {
-        key: Card(products[key], variant)
-        for key in variant_ids
-        if key in products
-        for variant in products[key].variants
-        if variant.id == key
-    }
 
 
 async def entries(
@@ -104,6 +86,9 @@ async def entries(
         _entry(turn, reply, transcript, cards, say)
         for turn, reply in zip(turns, replies, strict=True)
     ]
+    for index, (entry, reply) in enumerate(zip(said, replies, strict=True)):
+        if reply.data.get(PRODUCT_RESULTS_KEY, {}).get("compare") and len(entry.cards) > 1:
+            said[index] = replace(entry, comparison=await compare(shop, entry.cards, say))
     placed = [Entry(order.reference, order.created_at, order=order) for order in transcript.orders]
     answers = [
         Entry(f"staff-{number}", message.at, staff_answer=message)
@@ -152,7 +137,9 @@ def _entry(
         heard=(_caption(search, say) or caption(turn, say)) if is_pressed else turn.heard,
         model_words=words["model"],
         shop_words=words["shop"],
-        cards=[cards[key] for key in _found(reply) if key in cards],
+        cards=numbered(_found(reply), cards),
+        sources=reply.data.get(SOURCES_KEY, ()),
+        search_suggestions=_search_suggestions(reply),
         categories=results.get("categories", ()),
         next_page=next_page,
         suggestion=suggestion,
@@ -164,6 +151,12 @@ def _entry(
 def _without(words: str, link: str | None, goals: tuple[str, ...]) -> str:
     lines = (words.replace(f" {link}", "") if link else words).split("\n")
     return "\n".join(line for line in lines if not line.endswith(goals))
+
+
+def _search_suggestions(reply: Reply) -> Json | None:
+    """The styles go apart from the markup, since the page's policy refuses a style element."""
+    html = reply.data.get(SEARCH_SUGGESTIONS_KEY, {}).get("html")
+    return {"html": _STYLE.sub("", html), "styles": "".join(_STYLE.findall(html))} if html else None
 
 
 def _page(search: Mapping[str, Any]) -> int:

@@ -1,6 +1,9 @@
 """A conversation as its own shopper reads it."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
@@ -34,12 +37,13 @@ class Transcript:
     turns: tuple[PastTurn, ...] = ()  # Oldest first.
     orders: tuple[Order, ...] = ()
     is_answering: bool = False  # A turn is running, and is not among these yet.
+    state: Mapping[str, Any] = field(default_factory=dict)  # What the agent remembers.
     presses: tuple[Press, ...] = ()
 
 
 def read(connection: Connection, conversation_id: str, owner: str, now: float) -> Transcript:
     """Empty for a conversation that has not begun. Someone else's is refused."""
-    query = select(*conversations.c["owner", "leased_until"])
+    query = select(*conversations.c["owner", "leased_until", "state"])
     found = connection.execute(query.where(conversations.c.id == conversation_id)).first()
     if found and found.owner != owner:
         raise NoConversation
@@ -47,6 +51,7 @@ def read(connection: Connection, conversation_id: str, owner: str, now: float) -
         _turns(connection, conversation_id),
         _orders(connection, conversation_id, owner),
         bool(found and found.leased_until > now),
+        json.loads(found.state) if found else {},
         presses=presses.since(connection, conversation_id, 0),
     )
 
