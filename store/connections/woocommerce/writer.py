@@ -52,7 +52,7 @@ class Writer:
                 if draft := error.data.get("new_draft_order_id"):
                     await self._put(draft, {"status": "cancelled"}, seconds=SHOPPER_SECONDS)
                 return Opening(words=error.words)
-            if change := _with_exact_shipping(order, quote):
+            if change := _exact_shipping(order, quote) | _exact_discounts(order, quote):
                 order = await self._put(order["id"], change, seconds=SHOPPER_SECONDS)
             return Opening(str(order["id"]) if _is_as_shown(order, quote, items) else None)
 
@@ -174,18 +174,42 @@ def _draft(profile: Profile, attempt: Attempt, items: Sequence[Item]) -> Json:
     return draft
 
 
+def _shipping_tax(quote: Quote) -> int:
+    return quote.tax - sum(line.tax for line in quote.lines)
+
+
 def _net_shipping(quote: Quote) -> int:
     price = quote.shipping.price if quote.shipping else 0
-    return price - (quote.tax - sum(line.tax for line in quote.lines)) * quote.tax_included
+    return price - _shipping_tax(quote) * quote.tax_included
 
 
-def _with_exact_shipping(order: Json, quote: Quote) -> Json | None:
+def _exact_shipping(order: Json, quote: Quote) -> Json:
     """A cart taxes a cost such as 3.3445, but tells us only 3.34, whose tax can be a cent less."""
-    short = quote.tax - minor(order["total_tax"], quote.currency)
-    if abs(short) != 1 or not _net_shipping(quote):
-        return None
-    cost = (_net_shipping(quote) + short * _UNDER_HALF) * to_major(1, quote.currency)
-    return {"shipping_lines": [{"id": order["shipping_lines"][0]["id"], "total": str(cost)}]}
+    for line in order["shipping_lines"]:
+        short = _shipping_tax(quote) - minor(line["total_tax"], quote.currency)
+        if abs(short) == 1 and _net_shipping(quote):
+            cost = (_net_shipping(quote) + short * _UNDER_HALF) * to_major(1, quote.currency)
+            return {"shipping_lines": [{"id": line["id"], "total": str(cost)}]}
+    return {}
+
+
+def _exact_discounts(order: Json, quote: Quote) -> Json:
+    """Where prices include tax, an order can round a coupon a cent or two apart from the cart."""
+    lines = order["line_items"]
+    if not (quote.tax_included and quote.discounts and len(lines) == len(quote.lines)):
+        return {}
+    theirs = sum(minor(line[n], quote.currency) for line in lines for n in ("total", "total_tax"))
+    is_off = minor(order["total"], quote.currency) != quote.total
+    if not (is_off and 0 < abs(theirs - sum(line.net for line in quote.lines)) <= len(lines)):
+        return {}
+    percents = {rate["rate_id"]: Decimal(str(rate["rate_percent"])) for rate in order["tax_lines"]}
+
+    def untaxed(line: Json, gross: int) -> str:
+        percent = sum(percents[tax["id"]] for tax in line["taxes"] if tax["total"])
+        return f"{to_major(gross, quote.currency) * 100 / (100 + percent):.6f}"
+
+    pairs = zip(lines, quote.lines, strict=True)
+    return {"line_items": [{"id": a["id"], "total": untaxed(a, b.net)} for a, b in pairs]}
 
 
 def _is_as_shown(order: Json, quote: Quote, items: Sequence[Item]) -> bool:
