@@ -88,7 +88,7 @@ async def test_an_erased_product_cannot_be_bought_and_goes_with_the_full_pass(wo
     await woo("DELETE", f"products/{pot}", {"force": "true"})
 
     assert "was not found" in (await store.shopper().adds(pot)).text
-    await store.after(6 * 3600)
+    await store.after(store.shop.connected.remote.full_pass_seconds)
     assert await on_sale(store, pot) == {}
 
 

@@ -69,6 +69,20 @@ async def test_the_order_lands_there_once_paid_and_as_it_was_shown(woo, selling,
     assert list(tmp_path.rglob("*.eml")) == []
 
 
+async def test_a_cent_that_the_order_rounds_differently_is_put_right(
+    woo, fake, pot, selling, stripe
+):
+    fake.records.order_rounding = 1
+    store, code = await selling(), await woo.offers(15)
+    ada = store.shopper()
+    quote = await gets_a_quote(ada, pot, 3, [code], VIENNA)
+
+    await pays(store, ada)
+
+    [theirs] = await woo.orders_of(pot)
+    assert stripe.charged == [quote.total] == [round(float(theirs["total"]) * 100)]
+
+
 async def test_a_test_order_stays_here_unless_asked_for(woo, pot, selling):
     store = await selling(test_orders=False)
 

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from tests.support.woocommerce.pricing import cents, price_lines, rate
+from tests.support.woocommerce.pricing import VAT, cents, price_lines, rate
 from tests.support.woocommerce.records import WooError, now
 
 _HOLDS_STOCK = ("processing", "on-hold", "completed")
@@ -41,6 +41,7 @@ def create(records, body):
     order |= {"status": "pending", "coupon_lines": [{"code": c["code"]} for c in coupons]}
     goods = [(records.product(_sold(line)), line["quantity"]) for line in order["line_items"]]
     priced, _ = price_lines(goods, order["shipping"].get("country", "DE"), coupons)
+    priced[0].total += records.order_rounding if coupons else 0
     for line, amounts in zip(order["line_items"], priced, strict=True):
         line |= {name: euros(amount) for name, amount in vars(amounts).items()}
     _add_up(order)
@@ -48,6 +49,11 @@ def create(records, body):
 
 
 def update(records, order, body):
+    for line, change in zip(order["line_items"], body.get("line_items", ()), strict=False):
+        due = rate(order["shipping"]["country"], records.products[_sold(line)]["tax_class"])
+        net = Decimal(change["total"])
+        line |= {"total": euros(cents(net)), "total_tax": euros(cents(net * due))}
+        _add_up(order)
     for change in body.get("shipping_lines", ()):
         order["shipping_lines"][0]["total"] = change["total"]
         _add_up(order)
@@ -93,12 +99,17 @@ def _line(records, asked):
         "product_id": (parent or product)["id"],
         "variation_id": product["id"] if parent else 0,
         "quantity": asked["quantity"],
+        "taxes": [{"id": product["tax_class"], "total": "1"}],
         "meta_data": asked.get("meta_data", []),
     }
 
 
 def _add_up(order):
-    due = rate(order["shipping"].get("country", "DE"))
+    country = order["shipping"].get("country", "DE")
+    due = rate(country)
+    order["tax_lines"] = [
+        {"rate_id": c, "rate_percent": n} for (at, c), n in VAT.items() if at == country
+    ]
     for line in order["shipping_lines"]:
         line["total_tax"] = euros(cents(Decimal(line["total"]) * due))
     parts = order["line_items"] + order["shipping_lines"]

@@ -48,6 +48,7 @@ class Records:
         self.ids = count(10)
         self.products, self.orders, self.coupons, self.categories = {}, {}, {}, {}
         self.attributes, self.webhooks = {}, {}
+        self.order_rounding = 0  # Cents by which an order with a coupon differs from its cart.
         self.settings = {
             "currency": "EUR",
             "default_country": "DE:DE-BE",
