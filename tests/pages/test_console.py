@@ -170,7 +170,7 @@ async def test_a_conversation_shows_its_tool_calls_and_no_keys(staffed):
     quote = (await ada.gets_a_quote()).checkout
 
     listing = await store.http.get("/staff/conversations")
-    conversation_id = listing.text.split("/staff/conversations/")[1].split('"')[0]
+    conversation_id = re.search(r"/staff/conversations/(\w{32})", listing.text)[1]
     page = await store.http.get(f"/staff/conversations/{conversation_id}")
 
     assert reference(conversation_id) in text_of(listing)
@@ -197,7 +197,7 @@ async def test_a_conversation_is_found_by_shopper_or_order_and_shows_what_was_of
     for text in ("Émile Roy", "ROY@"):
         assert text_of(await found(text), "td small") == "roy@example.org"
     assert "No conversations found" in text_of(await found("%"))
-    link = re.search(r"/staff/conversations/\w+", (await found("roy")).text)[0]
+    link = re.search(r"/staff/conversations/\w{32}", (await found("roy")).text)[0]
     assert "Oat Cookies $4.99" in await reads(store, link, ".offered")
     order_page = await store.http.get(f"/staff/orders/{label}")
     assert label in await reads(store, re.search(r"/staff/conversations/\w+", order_page.text)[0])
