@@ -9,7 +9,7 @@ from store import basket
 from store.card_numbers import without_card_numbers
 from store.catalog import errors as catalog
 from store.checkout import errors as checkout
-from store.checkout.model import Cause, NotCharged, PayThere
+from store.checkout.model import AgeUnconfirmed, Cause, NotCharged, PayThere
 from store.conversations import errors as conversations
 from store.db.idempotency import KeyReused
 from store.errors import ShopError
@@ -69,6 +69,12 @@ def _basket(error: ShopError, say: Language) -> str | None:
             return say("This checkout cannot change. {why}", why=standing(status, say))
         case CodeRefused(words=words) | checkout.ShopObjects(words) if words:
             return words
+        case AgeUnconfirmed(title, age):
+            return say(
+                "{title} is for buyers aged {age} or over. Confirm your age in the checkout.",
+                title=title,
+                age=age,
+            )
         case checkout.AtMost(title, most):
             return say("{title}: at most {most} in one order.", title=title, most=most)
         case CodeRefused(code, _, _, Money(amount, currency)):

@@ -26,7 +26,7 @@ from store.payments.model import (
     State,
 )
 from store.pricing.model import TAX_CLASSES
-from store.staff.attention import Trouble
+from store.staff.attention import FEED_ROWS, Trouble
 from store.staff.history import Audited, Happening
 
 VERDICTS = {
@@ -58,6 +58,7 @@ _PAYMENT_TROUBLES = {
     State.IN_REVIEW: ("The approval system is not answering", "The order waits until it expires."),
 }
 _JOB_TROUBLES = {
+    FEED_ROWS: "Rows of the feed were skipped",
     PAYMENT_TO_CHECK: "The provider had a payment that the shop had no record of",
     EMAIL: "An email to the buyer was not delivered",
     MAIL: "An email was not delivered",
@@ -207,6 +208,9 @@ def trouble_words(trouble: Trouble) -> tuple[str, str]:
         if trouble.is_refused_refund:
             return "A refused refund was replaced by a later one", "Do not refund it again."
         return "A refund has not gone through yet", "Do not pay it another way meanwhile."
+    if trouble.kind == FEED_ROWS:
+        advice = "An item whose row cannot be read stays on sale as it was. Correct the feed."
+        return _JOB_TROUBLES[FEED_ROWS], advice
     if trouble.payment in _PAYMENT_TROUBLES:
         return _PAYMENT_TROUBLES[trouble.payment]
     if trouble.payment:

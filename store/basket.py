@@ -58,6 +58,7 @@ class Basket:
     codes: tuple[str, ...] = ()
     consent: Mapping[str, bool] = field(default_factory=dict)  # Only what the buyer has decided.
     note: str = ""  # For the shop: a gift message, or how to deliver.
+    confirmed_age: int = 0  # The buyer has said that they are at least this old.
 
     @property
     def quantities(self) -> dict[str, int]:
@@ -156,6 +157,10 @@ def with_codes(basket: Basket, codes: Sequence[str]) -> Basket:
 def with_consent(basket: Basket, choices: Mapping[str, bool]) -> Basket:
     known = {name: granted for name, granted in choices.items() if name in CONSENT_PURPOSES}
     return replace(basket, consent={**basket.consent, **known})
+
+
+def with_confirmed_age(basket: Basket, age: int) -> Basket:
+    return replace(basket, confirmed_age=age)
 
 
 def with_note(basket: Basket, note: str) -> Basket:

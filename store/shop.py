@@ -24,7 +24,9 @@ from store.orders.service import Orders
 from store.payments.provider import Provider
 from store.payments.service import Payments
 from store.settings.model import StoreSettings
+from store.staff.attention import note_feed_rows
 from store.staff.service import Staff
+from store.staff.uploads import Uploads
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,9 @@ class Shop:
     async def check_database(self) -> None:
         await self.db.ping()
 
-    def import_catalog(self, path: Path, encoding: str, recount: bool = False) -> ImportReport:
+    def import_feed(self, path: Path, encoding: str, recount: bool = False) -> ImportReport:
         """Blocks until it is done. Nobody is asked, so retiring most of the catalog is refused."""
-        return import_catalog(
+        report = import_catalog(
             self.db,
             path,
             currency=self.currency,
@@ -78,6 +80,13 @@ class Shop:
             recount=recount,
             clock=self.clock,
         )
+        with self.db.transaction() as connection:
+            note_feed_rows(connection, report.skipped)
+        return report
+
+    @property
+    def uploads(self) -> Uploads:
+        return Uploads(self.db, self.settings, self.currency, self.clock)
 
     async def aclose(self) -> None:
         self.approvals.watcher.stop()

@@ -26,12 +26,28 @@ _LOOKALIKE = re.compile(
 _SERVES = re.compile(r"\bserves:? (\d{1,3})\b|\b(\d{1,3}) servings\b", re.I)
 
 
+def _label(product: Product) -> str:
+    """Its description and attributes as one text. A list of ingredients runs to the end."""
+    facts, lists = [], []
+    for name, text in product.attributes:
+        if "ingredients" in name.lower():
+            lists.append(f". {name}: {text}")
+        elif text.lower() not in ("no", "none", "false") or "free" in name.lower():
+            # "Gluten free: no" is a warning, which must not read as "gluten free".
+            is_denied = text.lower() in ("no", "false")
+            fact = (
+                f"Contains {name.lower().replace('free', '')}" if is_denied else f"{name}: {text}"
+            )
+            facts.append(f"{fact.replace('.', ',')}. ")
+    return "".join([*facts, product.description, *lists])
+
+
 def lists_ingredients(product: Product) -> bool:
     from store.importing.values import MAX_DESCRIPTION  # Start-up does not need the importer.
 
-    listed = _INGREDIENTS.search(product.description)
-    is_whole = len(product.description) < MAX_DESCRIPTION
-    is_whole = is_whole and not _PARTIAL_LIST.search(product.description)
+    listed = _INGREDIENTS.search(_label(product))
+    is_whole = len(_label(product)) < MAX_DESCRIPTION
+    is_whole = is_whole and not _PARTIAL_LIST.search(_label(product))
     return bool(listed and is_whole and not _NO_LIST.match(listed[1]))
 
 
@@ -47,14 +63,14 @@ def traces_of(product: Product, excluded: str) -> list[str]:
     else:
         found = set(name) if declared.issuperset(name) else set()
     variant = product.variants[0]
-    own = words(" ".join([variant.title, product.description, *variant.tags])) if found else []
+    own = words(" ".join([variant.title, _label(product), *variant.tags])) if found else []
     spelled = {part: word for word in own for part in stems(word) if part in found}
     return list(spelled.values()) or sorted(found)
 
 
 def _declared(product: Product) -> set[str]:
-    variant, listed = product.variants[0], _INGREDIENTS.search(product.description)
-    sentences = product.description.split(".")
+    variant, listed = product.variants[0], _INGREDIENTS.search(_label(product))
+    sentences = _label(product).split(".")
     warnings = filter(_WARNING.search, [*sentences, *variant.tags])
     return _mentions([variant.title, *(listed[1].split(".") if listed else sentences), *warnings])
 
@@ -63,11 +79,11 @@ def is_free_of(product: Product, excluded: str) -> GoalStatus:
     """Only a list of known ingredients can clear a product, and only of a known family."""
     if traces_of(product, excluded):
         return "unmet"
-    listed, name = _INGREDIENTS.search(product.description), tuple(stems(excluded))
+    listed, name = _INGREDIENTS.search(_label(product)), tuple(stems(excluded))
     family = _COVERED.get(name)
     # With no nuts of any kind, there are no cashews. A mention in passing leaves doubt.
     families = [family] if family else [kin for kin in _COVERED.values() if " ".join(name) in kin]
-    mentioned = _declared(product) | _mentions(product.description.split("."))
+    mentioned = _declared(product) | _mentions(_label(product).split("."))
     is_clear = any(kin.isdisjoint(mentioned) for kin in families)
     is_read = listed and lists_ingredients(product) and _is_understood(listed[1])
     return "met" if is_clear and is_read else "unknown"
@@ -88,5 +104,5 @@ def _mentions(sentences: list[str]) -> set[str]:
 
 
 def servings(product: Product) -> int | None:
-    found = _SERVES.search(product.description)
+    found = _SERVES.search(_label(product))
     return int(found[1] or found[2]) if found else None

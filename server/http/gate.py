@@ -18,6 +18,7 @@ from protocol.http.signatures import SignedRequest
 from protocol.ucp.discovery import MCP_PATH
 from protocol.ucp.negotiation import Negotiator, profile_url
 from server.http.bodies import Bodies
+from server.pages.staff.console import UPLOADS
 from server.ucp.tool_arguments import named_profile
 
 # Probes, pictures and scripts are cheap, and a page asks for many at once.
@@ -48,6 +49,9 @@ class Gate:
             if self._site.is_local:
                 self._require_loopback(headers)
             state["caller"] = self._caller(scope, headers)
+            if scope["path"] == UPLOADS:  # The console reads the body, once it knows who sent it.
+                await self._app(scope, receive, send)
+                return
             body = state["body"] = await self._body(scope, headers, receive)
             if "signature-input" in headers and not scope["path"].startswith(_UNCOUNTED):
                 state["caller"] = await self._signed_caller(scope, headers, state["caller"], body)

@@ -37,7 +37,7 @@ class FeedRefresh:
     def _import(self, path: Path) -> None:
         """Unattended, so a feed that would retire most of the catalog is refused."""
         try:
-            report = self.shop.import_catalog(path, self.feed.encoding, self.feed.recount)
+            report = self.shop.import_feed(path, self.feed.encoding, self.feed.recount)
         except ShopError as error:
             raise TryLater(f"The feed was not imported: {error}") from None
         log.info("Imported the feed: %s products, %s variants", report.products, report.variants)

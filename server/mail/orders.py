@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from language.addresses import address_lines
+from language.goods import age_confirmed, downloads
 from language.orders import trial_notice
 from language.progress import has_news, progress
 from language.receipts import sums
@@ -82,6 +83,9 @@ def _confirmation(order: Order, shop_name: str, say: Language) -> Iterator[Block
         yield Figures([(label, say.money(amount, quote.currency)) for label, amount in rows])
     if order.can_ship or order.fulfilments:
         yield _destination(order, say)
+    for download in downloads(order, say):
+        yield "\n".join((download.text, *download.links))
+    yield age_confirmed(order, say)
     if order.note:
         yield say("Your note: “{note}”", note=order.note)
 

@@ -137,6 +137,8 @@ def _edited(now: Basket, form: Form) -> Basket:
             return basket.set_quantity(now, line.variant_id, quantity)
         case "details":
             return details.with_typed(now, details.typed_in(form))
+        case "age":
+            return basket.with_confirmed_age(now, whole_number("The age", form["age"]))
         case "shipping":
             return basket.with_shipping_option(now, form["option"])
         case "note":

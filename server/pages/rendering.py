@@ -11,6 +11,7 @@ from language import aftersale
 from language.addresses import address_lines
 from language.checkouts import standing
 from language.errors import describe
+from language.goods import age_confirmed, downloads
 from language.orders import headline, progress, refund_sums, status_label
 from language.pages import script_words
 from language.progress import progress as order_news
@@ -90,6 +91,8 @@ class Pages:
             address_lines=partial(address_lines, say=say),
             order_news=partial(order_news, say=say),
             discount_title=partial(discount_title, say=say),
+            downloads=partial(downloads, say=say),
+            age_confirmed=partial(age_confirmed, say=say),
             sum_rows=partial(sums, say=say),
             standing=partial(standing, say=say),
             headline=partial(headline, say=say),

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from store.aftersale import errors
 from store.aftersale.model import Change, Options, Piece, Plan, Request
@@ -121,7 +122,8 @@ class Rules:
             return errors.AlreadyShipped(order.reference)
         if order.status not in (OrderStatus.PLACED, OrderStatus.UNPAID):
             return OrderClosed(order.reference, order.status)
-        if self.now >= self._change_until:
+        has_downloads = order.is_paid and any(line.downloads for line in order.quote.lines)
+        if has_downloads or self.now >= self._change_until:
             return errors.TooLateToChange(order.reference)
         if not (order.is_paid or order.is_unpaid):
             return NotPaid(has_failed=False)
@@ -190,7 +192,8 @@ class Rules:
     def _is_even(self, line: QuotedLine, other: Variant) -> bool:
         """It costs what was paid, or what the bought one costs now, as after a sale has ended."""
         bought = self.products[line.variant_id].variants[0]
-        is_alike = (other.tax_class, other.ships) == (bought.tax_class, bought.ships)
+        terms = attrgetter("tax_class", "ships", "most", "min_age", "downloads")
+        is_alike = terms(other) == terms(bought)
         return is_alike and other.price in (line.unit_price, bought.price)
 
     def _replacing(self, plan: Plan, request: Request) -> Plan:

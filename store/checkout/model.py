@@ -72,6 +72,16 @@ class PayThere(ShopError):
     code = "merchant_checkout_required"
 
 
+@dataclass
+class AgeUnconfirmed(ShopError):
+    """Only the buyer's own button, on the shop's page, settles it."""
+
+    code = "age_confirmation_required"
+
+    title: str
+    age: int
+
+
 class DeliveryMethod(StrEnum):
     SHIPPING = "shipping"
     PICKUP = "pickup"
@@ -191,6 +201,10 @@ class Checkout:
     def hands_over(self) -> bool:
         """All that is left is for the shopper to go on at the connected shop's own checkout."""
         return any(isinstance(problem, PayThere) for problem in self.problems)
+
+    @property
+    def age_to_confirm(self) -> int | None:
+        return next((p.age for p in self.problems if isinstance(p, AgeUnconfirmed)), None)
 
     @property
     def warnings(self) -> tuple[ShopError, ...]:

@@ -1,5 +1,6 @@
 """What stands between a basket and an order. Pure."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from store.checkout.errors import (
     TooHeavy,
     UnknownShippingOption,
 )
+from store.checkout.model import AgeUnconfirmed
 from store.errors import ShopError
 from store.inventory.errors import OutOfStock
 from store.pricing.model import Quote
@@ -38,7 +40,7 @@ def admit(before: Basket, after: Basket, variants: Mapping[str, Variant]) -> Non
 
 
 def admit_objections(before: Basket, after: Basket, problems: Iterable[ShopError]) -> None:
-    """The same, for what only a connected shop knows."""
+    """The same, for limits on an order and for what only a connected shop knows."""
     for problem in problems:
         if isinstance(problem, AtMost | ShopObjects):
             for index, line in enumerate(after.lines):
@@ -86,6 +88,7 @@ def problems(
     basket: Basket, quote: Quote, variants: Mapping[str, Variant], rates: Rates
 ) -> Iterator[ShopError]:
     yield from line_problems(basket, variants)
+    yield from _restrictions(basket, variants)
     for index, line in enumerate(basket.lines):
         variant = variants.get(line.variant_id)
         if variant and rates.lacks_tax_for(variant.tax_class):
@@ -109,6 +112,23 @@ def line_problems(basket: Basket, variants: Mapping[str, Variant]) -> Iterator[S
             yield gone.at(f"lines[{index}]")
         elif variant.available is not None and line.quantity > variant.available:
             yield OutOfStock(variant.title, variant.available).at(f"lines[{index}]")
+
+
+def _restrictions(basket: Basket, variants: Mapping[str, Variant]) -> Iterator[ShopError]:
+    goods = [
+        (index, variants[line.variant_id], line.quantity)
+        for index, line in enumerate(basket.lines)
+        if line.variant_id in variants
+    ]
+    limited: Counter[str] = Counter()
+    for _, variant, quantity in goods:
+        limited[variant.product_id] += quantity if variant.most else 0
+    for index, variant, _ in goods:
+        if variant.most and limited[variant.product_id] > variant.most:
+            yield AtMost(variant.title, variant.most).at(f"lines[{index}]")
+    age, title = max(((v.min_age or 0, v.title) for _, v, _ in goods), default=(0, ""))
+    if age > basket.confirmed_age:
+        yield AgeUnconfirmed(title, age)
 
 
 def email_problems(basket: Basket) -> Iterator[ShopError]:

@@ -23,6 +23,8 @@ class QuotedLine:
     sku: str | None = None
     tags: tuple[str, ...] = ()
     rounding: int = 0  # A connected shop's line need not be a whole multiple of its unit price.
+    min_age: int | None = None
+    downloads: tuple[str, ...] | None = None  # As on its variant: only for a buyer who has paid.
 
     @property
     def subtotal(self) -> int:
@@ -90,6 +92,10 @@ class Quote:
     @property
     def ships(self) -> bool:
         return any(line.ships for line in self.lines)
+
+    @property
+    def min_age(self) -> int:
+        return max((line.min_age or 0 for line in self.lines), default=0)
 
     @property
     def quantities(self) -> dict[str, int]:

@@ -69,6 +69,8 @@ def price(
             image=item.image,
             sku=item.sku,
             tags=item.tags,
+            min_age=item.min_age,
+            downloads=item.downloads,
         )
         for line, item, before, after in zip(basket.lines, goods, gross, net, strict=True)
     )

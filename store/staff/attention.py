@@ -1,5 +1,6 @@
 """Payments and background work that a person should look at."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
@@ -14,6 +15,7 @@ from store.db.jobs import Job
 from store.db.mail import MAIL, mail_in
 from store.errors import Conflict, NotFound
 from store.ids import reference
+from store.importing.report import Skipped
 from store.money import Money
 from store.orders import repository as book
 from store.orders.model import OrderStatus, Refund, RefundState
@@ -26,6 +28,8 @@ from store.payments.tables import attempts as attempts_table
 
 LONG_UNKNOWN_SECONDS = 600
 MOST = 50
+FEED_ROWS = "feed_rows"
+NAMED_ROWS = 10
 
 _MESSAGES = (MAIL, EMAIL, MERCHANT_WEBHOOK, PLATFORM_WEBHOOK)
 _MONEY = (OUTSIDE_ORDER, TAKING_PAYMENTS, *NOTICES, SETTLE, REFUND)
@@ -67,7 +71,7 @@ class Trouble:
 
     @property
     def _is_only_news(self) -> bool:
-        return self.is_refused_refund or self.kind in NOTICES
+        return self.is_refused_refund or self.kind in (*NOTICES, FEED_ROWS)
 
 
 def payments(connection: Connection, now: float) -> list[Attempt]:
@@ -111,6 +115,16 @@ def resolve(
     action = "job_dismissed" if dismiss else "job_retried"
     audit.record(connection, now, staff, action, trouble.about, kind=job.kind, job=trouble_id)
     return trouble
+
+
+def note_feed_rows(connection: Connection, skipped: Sequence[Skipped]) -> None:
+    """Drafts and the like are left out, unless they were on sale until now."""
+    rows = [f"Row {row.row}: {row.reason}" for row in skipped if not row.is_intended]
+    if not rows:
+        jobs.remove(connection, FEED_ROWS, FEED_ROWS)
+        return
+    more = [f"And {len(rows) - NAMED_ROWS:,} more."] if len(rows) > NAMED_ROWS else []
+    jobs.report(connection, FEED_ROWS, FEED_ROWS, " ".join([*rows[:NAMED_ROWS], *more]))
 
 
 def _is_stuck(now: float) -> ColumnElement[bool]:

@@ -20,7 +20,7 @@ from protocol.ucp.documents.shapes import CheckoutDocument, Link, UcpMessage
 from protocol.ucp.terms import Terms
 from store.addresses import Address, Buyer, Recipient
 from store.basket import Basket
-from store.checkout.model import Checkout, PayThere, Status
+from store.checkout.model import AgeUnconfirmed, Checkout, PayThere, Status
 from store.errors import InvalidInput, ShopError
 from store.orders.model import Order
 from store.pricing.model import Quote, ShippingOption
@@ -56,7 +56,9 @@ def checkout_document(
     document: CheckoutDocument = {
         "ucp": ucp_member(terms, CHECKOUT),
         "id": checkout.id,
-        "status": "requires_escalation" if checkout.hands_over else _STATUS[checkout.status],
+        "status": "requires_escalation"
+        if checkout.hands_over or checkout.age_to_confirm
+        else _STATUS[checkout.status],
         "currency": quote.currency,
         "line_items": [line_item(line, terms) for line in quote.lines],
         "totals": totals(quote, terms),
@@ -105,7 +107,9 @@ def notice_message(notice: ShopError, terms: Terms, kind: str = "error") -> UcpM
     }
     if kind == "error":
         message["severity"] = (
-            "requires_buyer_input" if isinstance(notice, PayThere) else "recoverable"
+            "requires_buyer_input"
+            if isinstance(notice, PayThere | AgeUnconfirmed)
+            else "recoverable"
         )
     if notice.about:
         message["path"] = _path(notice.about)

@@ -8,13 +8,14 @@ from server.pages.staff import (
     attention,
     conversations,
     customers,
+    importing,
     inbox,
     orders,
     overview,
     slips,
     stock,
 )
-from server.pages.staff.console import SIGN_OUT, Console, no_such_page
+from server.pages.staff.console import SIGN_OUT, UPLOADS, Console, no_such_page
 from server.pages.staff.signing_in import sign_in_routes, sign_out
 
 
@@ -36,6 +37,7 @@ def staff_routes(pages: Pages) -> list[Route]:
         route("/staff/approvals/{reference}", approvals.detail),
         route("/staff/attention", attention.listing, attention.resolve),
         route("/staff/stock", stock.listing, stock.count),
+        route(UPLOADS, importing.page, importing.send),
         route("/staff/conversations", conversations.listing),
         route("/staff/conversations/wanted", conversations.wanted),
         route("/staff/conversations/{id}", conversations.detail),

@@ -1,6 +1,7 @@
 """The one way into every staff page: a session, and for a change, its CSRF token."""
 
 import hmac
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from urllib.parse import urlencode
@@ -14,10 +15,12 @@ from server.pages.rendering import Pages, see_other
 from store.errors import InvalidInput, NotFound, ShopError
 from store.ids import digest
 from store.shop import Shop
-from store.staff import accounts
+from store.staff import accounts, uploads
 
 COOKIE = "staff_session"
 SIGN_IN, SIGN_OUT = "/staff/sign-in", "/staff/sign-out"
+UPLOADS = "/staff/import"
+TOO_LARGE = "A file can be at most 20 MB here. Import a larger one with `shopkeeper import`."
 MOST_FIELDS = 10_000  # A form has a field for each line of an order, or two for each variant.
 OUT_OF_DATE = "That form is out of date or came from another site. Nothing was changed."
 
@@ -69,6 +72,16 @@ class Console:
             name = await self._sessions.name_of(request.cookies.get(COOKIE, ""))
             if name is None:
                 return _to_sign_in(request)
+            if path == UPLOADS and request.method == "POST":
+                size = request.headers.get("content-length", "")
+                if not size.isdecimal() or int(size) > uploads.MAX_BYTES:
+                    blank = Visit(self._pages, request, name, defaultdict(str))
+                    return await _shown(show, replace(blank, error=InvalidInput(TOO_LARGE)))
+                async with request.form(max_files=1, max_fields=MOST_FIELDS):
+                    return await answer(request, name)
+            return await answer(request, name)
+
+        async def answer(request: Request, name: str) -> Response:
             visit = Visit(self._pages, request, name, await read_form(request, MOST_FIELDS))
             if not (change and request.method == "POST"):
                 return await _shown(show, visit)

@@ -8,7 +8,8 @@ from store.connections.model import CatalogPage, ListedVariant, Listing, Profile
 from store.connections.shopify import queries
 from store.connections.shopify.client import Client, all_of, pages
 from store.connections.shopify.values import Json, global_id, minor, number_of, updated_since
-from store.importing.assemble import MAX_TITLE, MAX_VARIANTS
+from store.importing.assemble import MAX_TITLE
+from store.importing.ids import MAX_VARIANTS
 from store.importing.values import link, one_line, prose
 from store.inventory.repository import MAX_STOCK
 from store.money import MAX_AMOUNT

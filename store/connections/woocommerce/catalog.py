@@ -17,8 +17,8 @@ from store.connections.woocommerce.client import (
     minor,
     scaled,
 )
-from store.importing.assemble import MAX_ATTRIBUTES, MAX_PICTURES, MAX_TITLE, MAX_VARIANTS
-from store.importing.ids import fingerprint, slug
+from store.importing.assemble import MAX_ATTRIBUTES, MAX_PICTURES, MAX_TITLE
+from store.importing.ids import MAX_VARIANTS, fingerprint, slug
 from store.importing.values import link, plain, prose
 from store.inventory.repository import MAX_STOCK
 from store.money import MAX_AMOUNT

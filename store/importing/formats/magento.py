@@ -163,6 +163,6 @@ def _entry(row: int, cells: Cells, parent: str, options: Options) -> Entry:
         weight=cells["weight"],
         ships="no" if kind in ("virtual", "downloadable") else "",
         tax_class="" if tax_class == "taxable goods" else tax_class,
-        most=own.get("maxcartqty", ""),
+        most=own.get("maxcartqty", "").partition(".")[0],
         is_download=kind == "downloadable",
     )

@@ -63,6 +63,7 @@ COLUMNS = {
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum", re.I)
 _PER = re.compile(r"(.*?) ?(?:/ ?|\bper )((?:\d+ ?)?[^\W\d_]{1,12})", re.I)
+_PRICE_PER = re.compile(rf"(?=[^/]*\d){_PER.pattern}", re.I)
 _ONE_ITEM = re.compile(r"(per |1 ?)?(each|ea|item|unit|piece|pcs?)\.?|1", re.I)
 _MEASURE = re.compile(r"(?:per )?(k?g|lbs?|oz|m?l|c?m)", re.I)
 _NEXT_LINK = re.compile(r", |[,;| ] ?(?=https?://)")
@@ -102,7 +103,11 @@ def entries(table: Table) -> Iterator[Entry]:
             )
         had_options = bool(options)
         entry = _entry(row, cells, options, section, columns.has("stock"))
-        yield _by_unit(entry, cells["unit"]) if cells["unit"] or _PER.match(entry.price) else entry
+        yield (
+            _by_unit(entry, cells["unit"])
+            if cells["unit"] or _PRICE_PER.fullmatch(entry.price)
+            else entry
+        )
 
     return table.read(convert)
 
@@ -198,7 +203,7 @@ def _by_unit(entry: Entry, unit: str) -> Entry:
         currency, unit = unit, ""
     if _MEASURE.fullmatch(unit):
         unit = f"per {unit.lower().removeprefix('per ')}"
-    if found := _PER.fullmatch(price):
+    if found := _PRICE_PER.fullmatch(price):
         price, per = found[1], f"per {found[2].lower()}"
         if unit and unit.lower() != per:
             return entry._replace(fault=f'Its price is {per}, but its unit is "{unit[:40]}".')

@@ -31,7 +31,8 @@ _SPELLED_OUT = {"EURO": "EUR", "DOLLAR": "$", "POUND": "£", "YEN": "JPY"}
 _PRIVATE = re.compile(
     r"(?<!shipping )(?<!delivery )\bcosts?\b|\b(?:wholesale|trade|purchase|buy(?:ing)?|margin"
     r"|markup|profit|supplier|internal|private|notes?|comments?|remarks?|bin|shelf$|location$"
-    r"|warehouse$|reorder|low stock|seo|created|updated|modified|sort|cogs|commission)\b"
+    r"|warehouse$|reorder|low stock|seo|created|creation|updated|modified|sort|cogs|commission)\b"
+    r"|^meta (?:title|keywords|description)$"
 )
 # What a column could change, the words that show it, and the likeliest meaning. First match wins.
 _DOUBTS = [
