@@ -49,13 +49,14 @@ def _changes(order: Order, say: Language) -> Iterator[str]:
 
 
 def _refunds(order: Order, say: Language) -> Iterator[str]:
-    for refund in order.refunds:
-        amount = _money(refund.amount, order, say)
+    for state in dict.fromkeys(refund.state for refund in order.refunds):
+        total = sum(refund.amount for refund in order.refunds if refund.state is state)
+        amount = _money(total, order, say)
         yield {
             RefundState.PENDING: say("A refund of {amount} has been started.", amount=amount),
             RefundState.COMPLETED: say("{amount} has been refunded.", amount=amount),
             RefundState.FAILED: say("A refund of {amount} failed.", amount=amount),
-        }[refund.state]
+        }[state]
 
 
 def _tracking(tracking: Tracking, say: Language) -> str:
