@@ -153,7 +153,7 @@ class Assembler:
             (_label(name or inherited) or "Option", _label(value))
             for (name, value), inherited in zip(entry.options, names, strict=False)
         ]
-        if old and not options:
+        if old and {value for _, value in options} <= {value for _, value in pairs(old.options)}:
             options = list(pairs(old.options))
         title = values.plain(entry.title or head.title) or (product.title if product else "")
         if not title:

@@ -61,3 +61,9 @@ def test_one_bad_cell_leaves_its_item_on_sale_as_it_was(reader):
         "A-L": (1200, 0),
         "B": (2000, 5),
     }
+
+
+def test_a_shortened_woocommerce_export_leaves_the_tax_class(reader):
+    reader.imports("Type,SKU,Name,Regular price,Parent,Tax class\nsimple,T,Tea,5,,reduced\n")
+    reader.imports("Type,SKU,Name,Regular price,Parent\nsimple,T,Tea,6,\n", update=True)
+    assert (reader.variant("T").price, reader.variant("T").tax_class) == (600, "reduced")

@@ -7,7 +7,7 @@ from store.catalog.model import STANDARD_TAX
 from store.importing.entry import GIFT_CARD, Entry, Options
 from store.importing.formats.woocommerce_headings import in_english
 from store.importing.ids import each_choice, sku_id, slug, variant_id
-from store.importing.table.columns import Layout
+from store.importing.table.columns import Columns, Layout
 from store.importing.table.reader import Cells, Table
 from store.importing.values import identifier, listed, says_yes
 
@@ -79,10 +79,10 @@ def entries(table: Table) -> Iterator[Entry]:
         if "variable" in cells["type"].lower():
             ids[_whole(cells["id"])] = own_id = _own_id(cells)
             attributes[own_id] = _attributes(cells)
-    parents, has_stock = Parents(ids, attributes), table.columns.has("stock")
+    parents = Parents(ids, attributes)
 
     def convert(row: int, cells: Cells) -> Iterator[Entry]:
-        entry = _entry(row, cells, parents, has_stock)
+        entry = _entry(row, cells, parents, table.columns)
         named = _attributes(cells) if entry.group and entry.sells else ()
         if len(named) == len(entry.options):
             yield entry
@@ -106,6 +106,11 @@ def _attributes(cells: Cells) -> Options:
     return tuple((cells[name], cells[value]) for name, value in ATTRIBUTES if cells[name])
 
 
+def _no_limit(cells: Cells, is_variation: bool) -> str:
+    """A variation's own cell says nothing: its parent's decides."""
+    return "0" if cells["individually"] and not is_variation else ""
+
+
 def _own_id(cells: Cells) -> str:
     return sku_id(identifier(cells["sku"])) or _whole(cells["id"])
 
@@ -115,7 +120,7 @@ def _whole(number: str) -> str:
     return number.removesuffix(".0")
 
 
-def _entry(row: int, cells: Cells, parents: Parents, has_stock: bool) -> Entry:
+def _entry(row: int, cells: Cells, parents: Parents, columns: Columns) -> Entry:
     types = listed(cells["type"].lower())
     is_parent, is_variation = "variable" in types, "variation" in types
     options = tuple(
@@ -143,7 +148,7 @@ def _entry(row: int, cells: Cells, parents: Parents, has_stock: bool) -> Entry:
         skip = "It is hidden from the catalog."
     shares_stock = cells["stock"].lower() == "parent"
     oversells = _whole(cells["backorders"].lower()) in ("1", "notify")
-    tax_class = cells["tax_class"].lower() or STANDARD_TAX
+    tax_class = cells["tax_class"].lower() or STANDARD_TAX * columns.has("tax_class")
     # The exporter writes a line break as a backslash and an n.
     description = f"{cells['summary']} {cells['description']}".replace("\\n", " ")
     return Entry(
@@ -175,10 +180,10 @@ def _entry(row: int, cells: Cells, parents: Parents, has_stock: bool) -> Entry:
         sale_ends=cells["sale_ends"],
         stock="" if oversells or shares_stock else cells["stock"],
         availability="yes" if _whole(cells["availability"]) == "1" else cells["availability"],
-        untracked=oversells or has_stock,
+        untracked=oversells or columns.has("stock"),
         shares_stock=shares_stock,
         weight=cells["weight"],
-        most="1" if says_yes(cells["individually"]) else "",
+        most="1" if says_yes(cells["individually"]) else _no_limit(cells, is_variation),
         min_age=cells["min_age"],
         is_download="downloadable" in types,
         downloads=tuple(filter(None, map(cells.get, DOWNLOADS))) if "downloadable" in types else (),
