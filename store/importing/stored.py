@@ -69,8 +69,8 @@ def live_products(db: Database) -> Iterator[Assembled]:
     """A page at a time, so that no read stays open while the import writes."""
     with db.engine.connect() as conn:
         slot = conn.execute(select(live_slot)).scalar_one()
-    last, end = slot * SLOT_SIZE - 1, (slot + 1) * SLOT_SIZE
-    while page := _page(db, products.c.number > last, products.c.number < end):
+    last, end = slot * SLOT_SIZE - 1, (slot + 1) * SLOT_SIZE - 1
+    while page := _page(db, products.c.number > last, products.c.number <= end):
         last = page[-1][0]
         yield from (product for _, product in page)
 
