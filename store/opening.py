@@ -250,7 +250,7 @@ def _provider(settings: StoreSettings, currency: str) -> Provider:
     if settings.payment.provider != "stripe":
         return Sandbox()
     try:
-        from store.payments.stripe import Stripe  # An extra.
+        from store.payments.stripe.provider import Stripe  # An extra.
     except ModuleNotFoundError:
         raise SetupError('Stripe needs an extra: pip install ".[stripe]"') from None
     stripe = Stripe(settings.payment, settings.name or "Shop", currency)

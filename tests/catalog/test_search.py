@@ -1,6 +1,6 @@
 import pytest
 
-from bench.catalog_relevance import found_in_top_five
+from bench.catalog.relevance import found_in_top_five
 from store.errors import InvalidInput
 from store.importing import import_catalog
 from store.inventory.repository import hold

@@ -23,7 +23,7 @@ LARGEST_WINDOW = 1280
 MOST_SOLD_OUT_PASSED = 1000
 MOST_AWAITING_SORT = 5000
 
-# Points, tuned with bench/ranking.py. A title also gets one for each word that it is shorter.
+# Points, tuned with bench.catalog.ranking. A title also gets one for each word that it is shorter.
 FOR_A_WORD = 12
 FOR_RARITY = 4
 FOR_THE_KIND = 10

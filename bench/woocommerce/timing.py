@@ -1,6 +1,6 @@
 """Time a connected WooCommerce: the first sync, an idle poll and a journey, with their calls.
 
-    python -m bench.woocommerce URL KEY SECRET
+    python -m bench.woocommerce.timing URL KEY SECRET
 
 The site must ship to Oregon. The journey leaves one test order there.
 """

@@ -10,7 +10,6 @@ import stripe
 
 from store.checkout.model import Cause, NotCharged, Purchase
 from store.errors import PaymentRefused, SetupError
-from store.payments import stripe_reports
 from store.payments.errors import WrongCredential
 from store.payments.provider import (
     Funds,
@@ -22,6 +21,7 @@ from store.payments.provider import (
     Taken,
 )
 from store.payments.reports import Change, ReportedDispute, ReportedRefund
+from store.payments.stripe import reading
 from store.settings.model import PaymentSettings
 
 log = logging.getLogger(__name__)
@@ -166,18 +166,18 @@ class Stripe:
             raise OutcomeUnknown("Stripe reports the refund as pending.")
 
     async def changes(self, since: float) -> list[Change]:
-        types = list(stripe_reports.EVENT_TYPES)
+        types = list(reading.EVENT_TYPES)
         asked: Any = {"types": types, "created": {"gte": int(since)}, "limit": 100}
         events = _every(self._api.events.list_async(asked))
-        return [change async for event in events if (change := stripe_reports.change_in(event))]
+        return [change async for event in events if (change := reading.change_in(event))]
 
     async def refunds_of(self, payment_id: str) -> list[ReportedRefund]:
         refunds = _every(self._api.refunds.list_async({"payment_intent": payment_id, "limit": 100}))
-        return [stripe_reports.reported_refund(refund) async for refund in refunds][::-1]
+        return [reading.reported_refund(refund) async for refund in refunds][::-1]
 
     async def disputes_of(self, payment_id: str) -> list[ReportedDispute]:
         disputes = _every(self._api.disputes.list_async({"payment_intent": payment_id}))
-        return [stripe_reports.reported_dispute(dispute) async for dispute in disputes]
+        return [reading.reported_dispute(dispute) async for dispute in disputes]
 
     async def check(self) -> None:
         try:
@@ -205,7 +205,7 @@ class Stripe:
                     " until an hour after the first such error."
                 ) from None
             raise _unknown(error) from None
-        return stripe_reports.reported_refund(made)
+        return reading.reported_refund(made)
 
     async def _finish(self, payment_id: str, call: Awaitable[stripe.PaymentIntent]) -> Outcome:
         try:

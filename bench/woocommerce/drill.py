@@ -1,6 +1,6 @@
 """The crash drill with `pay = "here"`: kills and lost replies at each call to a real WooCommerce.
 
-    python -m bench.woocommerce_drill URL KEY SECRET --kills 40
+    python -m bench.woocommerce.drill URL KEY SECRET --kills 40
 
 The site must be a throwaway one, since its taxes and shipping zones are replaced.
 """

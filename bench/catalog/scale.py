@@ -1,6 +1,6 @@
 """Time an import, a second import and searches on a large generated catalog.
 
-python -m bench.catalog_scale GROCERIES.csv [--variants N] [--database-url URL]
+python -m bench.catalog.scale GROCERIES.csv [--variants N] [--database-url URL]
 """
 
 import argparse
@@ -11,8 +11,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from bench.catalog_files import shopper_queries, write_catalog
-from bench.catalog_relevance import found_in_top_five
+from bench.catalog.files import shopper_queries, write_catalog
+from bench.catalog.relevance import found_in_top_five
 from store.catalog.model import Search
 from store.catalog.search.finder import CatalogSearch
 from store.db.database import Database

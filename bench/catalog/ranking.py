@@ -1,6 +1,6 @@
 """nDCG@10 on real shoppers' queries, against plain BM25. docs/search.md has the method.
 
-python -m bench.ranking train.csv.zip [--terms a-l] [--sample N]
+python -m bench.catalog.ranking train.csv.zip [--terms a-l] [--sample N]
 """
 
 import argparse

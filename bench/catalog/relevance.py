@@ -1,6 +1,6 @@
 """How often a product is in the top five for its own title, typed right and with one typo.
 
-python -m bench.catalog_relevance CATALOG...
+python -m bench.catalog.relevance CATALOG...
 """
 
 import random
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from bench.catalog_files import with_typo
+from bench.catalog.files import with_typo
 from store.catalog.model import Search
 from store.catalog.search.finder import CatalogSearch
 from store.catalog.tables import live_slot, products

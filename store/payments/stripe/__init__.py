@@ -1,0 +1,1 @@
+"""Payments through Stripe, which needs the `stripe` extra."""
