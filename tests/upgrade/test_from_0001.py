@@ -61,7 +61,9 @@ def old(held):
 
 @pytest.fixture
 async def store(held, open_a_shop, outside, stripe):
-    stripe.intents, stripe.refunds = held["stripe"]["intents"], held["stripe"]["refunds"]
+    stripe.intents = held["stripe"]["intents"]
+    # Stripe dates every refund. The stand-in that these were recorded with did not.
+    stripe.refunds = [{"created": int(held["clock"]), **each} for each in held["stripe"]["refunds"]]
     for key, (request, answer) in held["stripe"]["saved"].items():
         stripe.saved[key] = tuple(request), answer
     store = await open_a_shop(**outside.settings())
