@@ -7,10 +7,14 @@ import pytest
 
 from store.approvals.model import Decision, Verdict
 from store.errors import Conflict, NotFound
+from store.following.books import Books
 from store.orders.subscribers import MERCHANT_WEBHOOK
+from store.payments import repository as attempts
+from store.payments.reports import ReportedDispute
 from tests.api.platforms import PROFILE, LivePayments, Platform, whole
 from tests.pages.browsing import form_in, submits
 from tests.pages.staffing import banner, buys, reads, refusal, signed_in
+from tests.support.aftersale import asks, now, on_latest, orders
 from tests.support.mail import written
 from tests.support.servers import shopkeeper
 from tests.support.ucp import EVERYTHING, Web, profile
@@ -113,6 +117,34 @@ async def test_nobody_is_erased_while_money_or_goods_are_on_their_way(open_a_sho
     await store.after()
 
     assert (await shop.customers.erase(MIRA, "sam")).orders == (ticket.reference,)
+
+
+async def test_nobody_is_erased_until_their_return_and_dispute_are_closed(open_a_shop):
+    store = await open_a_shop(provider=LivePayments())
+    shop = store.shop
+    order = await orders(store.shopper(), store, pot=1)
+    await shop.orders.ship(order.reference, "sam")
+    order = await asks(store, order, "return", {"line_1": 1})
+
+    async def the_bank_says(state):
+        attempt = await shop.db.read(attempts.get, order.attempt_id)
+        disputes = [ReportedDispute("du_1", 500, state, "general", None, is_inquiry=False)]
+        agree = Books(shop.orders.refunds).agree
+        await shop.db.write(agree, await now(store, order), attempt, [], disputes)
+
+    with pytest.raises(Conflict, match="has an open return"):
+        await shop.customers.erase(MIRA, "sam")
+    await shop.aftersale.returns.decline(on_latest(order), "Sorry, Mira.")
+    await the_bank_says("dispute_opened")
+    with pytest.raises(Conflict, match="has an open dispute"):
+        await shop.customers.erase(MIRA, "sam")
+    assert (await now(store, order)).buyer == order.buyer
+    await the_bank_says("dispute_lost")
+
+    await shop.customers.erase(MIRA, "sam")
+
+    assert not TRACES.search(await store.everything_stored())
+    assert (await now(store, order)).charged_back == 500
 
 
 async def test_staff_export_and_erase_what_the_console_showed(open_a_shop):
