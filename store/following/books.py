@@ -12,11 +12,14 @@ from store.money import format_money
 from store.orders import repository
 from store.orders.events import DisputeChanged, OrderEvent, RefundEnded, RefundStarted
 from store.orders.model import Order, Refund, RefundState
+from store.orders.outbox import job_keys
 from store.orders.refunds import REFUND, Refunds, refund_id
+from store.orders.subscribers import EMAIL
 from store.payments.model import DISPUTE, OUTSIDE_REFUND, Attempt
 from store.payments.reports import ReportedDispute, ReportedRefund
 
 PROVIDER = "provider"  # As an actor in the audit trail.
+NEWS_SECONDS = 86400
 
 
 def tell_staff(connection: Connection, now: float, kind: str, key: str, cause: str) -> None:
@@ -55,10 +58,17 @@ class Books:
                 order = self._start(connection, order, name, reported, attempt)
             if refund := next((refund for refund in order.refunds if refund.id == name), None):
                 order = self._end(connection, order, refund, RefundState(reported.state))
+                if name not in known and self._is_old_news(reported):
+                    jobs.remove(connection, EMAIL, job_keys(order.id, len(order.events))[-1])
         for dispute in disputes:
             order = self._dispute(connection, order, dispute)
         self.refunds.forget_replaced(connection, order)
         return is_done
+
+    def _is_old_news(self, reported: ReportedRefund) -> bool:
+        """As after an upgrade or a long stop. The buyer would take an email for a second refund."""
+        age = self.refunds.outbox.clock() - reported.at
+        return reported.state == "completed" and age > NEWS_SECONDS
 
     def _start(
         self,
@@ -71,6 +81,8 @@ class Books:
         now, currency = self.refunds.outbox.clock(), order.quote.currency
         amount = min(reported.amount, order.quote.total - order.refunded)
         cause = f"{format_money(reported.amount, currency)}, as {reported.id}."
+        if reported.is_release:
+            cause += " This part of the payment was not captured, and is booked as a refund."
         if any(reported.key == attempt.key(refund.id) for refund in order.refunds):
             cause += " The shop had asked for this refund, and may have paid it twice."
         if amount < reported.amount:

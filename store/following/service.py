@@ -22,13 +22,14 @@ from store.payments.model import (
     State,
 )
 from store.payments.provider import Funds
-from store.payments.reports import REMEMBERED_SECONDS, Change, Reporting
+from store.payments.reports import REMEMBERED_SECONDS, Change, ReportedRefund, Reporting
 from store.payments.settlement import Settlement
 from store.payments.tables import attempts as attempts_table
 
 ASK_PROVIDER, LOOK_INTO = "ask_provider", "provider_change"
 EVERY_SECONDS = 60
 OVERLAP_SECONDS = 600  # A change can be listed after a later one.
+AT_ONCE_SECONDS = 10
 
 _MISSED = "The shop did not ask for over 30 days. Check older refunds and disputes at the provider."
 _LAPSED = "The order was waiting for approval. It is closed, and the shopper is told."
@@ -73,11 +74,14 @@ class ProviderWatch:
         change = _CHANGE.validate_json(job.payload)
         attempt = await self.db.read(attempts.by_provider_id, change.payment_id)
         if change.funds:
-            return await self._funds_changed(change, attempt)
+            wait = await self._funds_changed(change, attempt)
+            if wait or not change.released:
+                return wait
+            attempt = await self.db.read(attempts.by_provider_id, change.payment_id)
         if attempt and attempt.state in (*OPEN, State.ORDERED):
             return EVERY_SECONDS
         if attempt and attempt.state is State.CAPTURED:
-            return await self._refunds_and_disputes(change.payment_id, attempt)
+            return await self._refunds_and_disputes(change, attempt)
         return None
 
     @property
@@ -130,10 +134,22 @@ class ProviderWatch:
     async def _tell(self, kind: str, key: str, cause: str) -> None:
         await self.db.write(tell_staff, self.clock(), kind, key, cause)
 
-    async def _refunds_and_disputes(self, payment_id: str, attempt: Attempt) -> float | None:
+    async def _refunds_and_disputes(self, change: Change, attempt: Attempt) -> float | None:
         # Read first, so that `agree` can tell if the provider's answer is older than the order.
         order = await self.db.read(orders.get, "id", attempt.order_id)
-        refunds = await self.reports.refunds_of(payment_id)
-        disputes = await self.reports.disputes_of(payment_id)
+        refunds = _with_release(change, await self.reports.refunds_of(change.payment_id))
+        disputes = await self.reports.disputes_of(change.payment_id)
         is_done = await self.db.write(self.books.agree, order, attempt, refunds, disputes)
         return None if is_done else EVERY_SECONDS
+
+
+def _with_release(change: Change, refunds: Sequence[ReportedRefund]) -> Sequence[ReportedRefund]:
+    """What a capture left is booked as a refund, which Stripe itself made before 2025-03-31."""
+    is_listed = any(
+        refund.amount == change.released and abs(refund.at - change.at) <= AT_ONCE_SECONDS
+        for refund in refunds
+    )
+    if is_listed or not change.released:
+        return refunds
+    release = ReportedRefund(change.payment_id, change.at, change.released, "completed", None, True)
+    return [release, *refunds]

@@ -109,7 +109,7 @@ def remove(connection: Connection, order_id: str) -> None:
 def _changing(order: Order) -> dict[str, object]:
     return {
         "status": order.status.value,
-        "refunded": order.refunded,
+        "refunded": order.quote.total - order.refundable,
         "buyer": f"{order.buyer.name or order.recipient.name} {order.buyer.email}".lower(),
         "outside_id": order.outside_id,
         "document": _JSON.dump_json(order).decode(),

@@ -15,7 +15,7 @@ orders = Table(
     Column("status", Text, nullable=False),
     Column("is_test", Boolean, nullable=False),
     Column("total", BigInteger, nullable=False),
-    Column("refunded", BigInteger, nullable=False),
+    Column("refunded", BigInteger, nullable=False),  # With what lost disputes took back.
     Column("created_at", Double, nullable=False, index=True),
     Column("buyer", Text, nullable=False),  # Name and email in lower case, for staff to search.
     Column("document", Text, nullable=False),

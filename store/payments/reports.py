@@ -20,6 +20,7 @@ class Change:
     payment_id: str
     label: str = ""  # The order's reference, if it is the funds that changed.
     funds: Funds | None = None  # None if it is a refund or a dispute that changed.
+    released: int = 0  # The part of the hold that a capture left. It can never be taken.
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,7 @@ class ReportedRefund:
     amount: int
     state: Literal["pending", "completed", "failed"]
     key: str | None  # What the shop sent with it, if the shop asked for it.
+    is_release: bool = False  # The money was only held, and never taken.
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from store.orders.tables import orders
 class Figures:
     start: float
     orders: int
-    sales: int  # Less refunds, which count against the day of their order.
+    sales: int  # Less refunds and lost disputes, which count against the day of their order.
     baskets: int
     model_calls: int
     tokens: int

@@ -54,6 +54,10 @@ async def attention(store):
     return [(trouble.kind, trouble.about) for trouble in await store.shop.staff.troubles()]
 
 
+async def sales(store):
+    return sum(day.sales for day in await store.shop.staff.daily_figures(2, is_test=True))
+
+
 def adjustments(order):
     listed = order_document(order, Terms("https://shop.example"))["adjustments"]
     return [(one["type"], one["status"], one["totals"][0]["amount"]) for one in listed]
@@ -175,6 +179,7 @@ async def test_a_dispute_stops_refunds_until_it_is_won(store, stripe, end, statu
 
     assert [event.kind for event in order.events[2:]] == ["dispute_opened", f"dispute_{end}"]
     assert adjustments(order) == [("dispute", status, -3195)]
+    assert await sales(store) == (3195 if end == "won" else 0)
     if end == "won":
         assert (order.refundable, await attention(store)) == (3195, [])
     else:
@@ -196,14 +201,36 @@ async def test_a_hold_that_lapses_while_staff_decide_frees_the_stock(follow, str
     assert await attention(store) == [("hold_lapsed", ticket.reference)]
 
 
-async def test_a_hold_that_is_captured_in_the_dashboard_becomes_its_order(follow, stripe):
+@pytest.mark.parametrize(("left", "is_listed"), [(0, False), (500, False), (500, True)])
+async def test_a_hold_that_is_captured_in_the_dashboard_becomes_an_order_paid_that_much(
+    follow, stripe, left, is_listed
+):
     store = await follow(approval={"over": 1})
     await submits(store.shopper(), "knife", 10)
     [intent] = stripe.intents.values()
+    taken = intent["amount"] - left
 
-    stripe.happens("payment_intent.succeeded", intent, status="succeeded")
+    stripe.happens("payment_intent.succeeded", intent, status="succeeded", amount_received=taken)
+    if is_listed:  # As by older versions of the API.
+        stripe.refund_in_dashboard(intent, left)
+    order = await catches_up(store)
 
-    assert (await catches_up(store)).is_paid
+    assert (order.is_paid, order.refundable, await sales(store)) == (True, taken, taken)
+    assert await attention(store) == [("outside_refund", order.reference)] * bool(left)
+    stripe.refund_in_dashboard(intent, 500)
+    assert (await catches_up(store)).refundable == taken - 500
+
+
+async def test_the_buyer_is_not_emailed_of_a_refund_that_was_made_long_ago(store, stripe):
+    name, intent = await sells(store, stripe)
+    stripe.refund_in_dashboard(intent, 500)
+    store.clock.skipped += 20 * 86400
+    stripe.refund_in_dashboard(intent, 700)
+
+    [message] = await arrives(store)
+
+    assert message["Subject"] == f"[Test] $7.00 refunded on your order {name}"
+    assert (await catches_up(store)).refunded == 1200
 
 
 async def test_a_payment_that_a_restore_lost_is_shown_to_staff(store, stripe):

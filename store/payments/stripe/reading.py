@@ -46,7 +46,8 @@ def change_in(event: stripe.Event) -> Change | None:
     funds = _FUNDS.get(event.type)
     if not payment_id or (funds and not label):
         return None
-    return Change(event.id, event.created, payment_id, label, funds)
+    released = subject["amount"] - subject["amount_received"] if funds is Funds.CAPTURED else 0
+    return Change(event.id, event.created, payment_id, label, funds, released)
 
 
 def reported_refund(refund: stripe.Refund) -> ReportedRefund:
