@@ -21,7 +21,11 @@ VARIANTS = 32  # Shared too. Each one is some 90 bytes of prompt.
 PASSAGES = 2
 READ_LENGTH = 600
 
-_BETWEEN_THINGS = re.compile(r"[,;:!?\n]|\.(?!\S)|\b(?:and|plus|then|but)\b", re.I)
+_BETWEEN_THINGS = re.compile(
+    r"\b(?:(?:ship|deliver)(?: it| them)? to|my address)\b[^;!?\n]*"  # A street is no product.
+    r"|[,;:!?\n]|\.(?!\S)|\b(?:and|plus|then|but)\b",
+    re.I,
+)
 # The catalog's search would take these for part of a product's name.
 _ASKING = re.compile(
     r"\b(?:add(?: \d+)?|put|take|order|remove|swap|(?:my|the) (?:basket|cart)|check ?out|how much"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, bindparam, select, text
 
 from store.checkout import repository as records
 from store.checkout.model import Access
@@ -26,6 +26,12 @@ _ADD = text(
     "INSERT INTO turns"
     " (key, conversation_id, at, request_digest, model_calls, heard, said, tool_calls, reply)"
     " VALUES (:key, :id, :at, '', 0, :heard, :said, :tool_calls, '') ON CONFLICT (key) DO NOTHING"
+)
+_SINCE = (
+    select(*turns.c["at", "heard", "said", "tool_calls"])
+    .where(turns.c.conversation_id == bindparam("id"), turns.c.at > bindparam("moment"), IS_PRESS)
+    .order_by(turns.c.at.desc())
+    .limit(LATEST)
 )
 _TOOL_CALLS = TypeAdapter(list[ToolCall])
 
@@ -53,10 +59,7 @@ def add(connection: Connection, access: Access, key: str, press: Press) -> None:
 
 def since(connection: Connection, conversation_id: str, moment: float) -> tuple[Press, ...]:
     """The latest ones, oldest first."""
-    query = select(*turns.c["at", "heard", "said", "tool_calls"]).where(
-        turns.c.conversation_id == conversation_id, turns.c.at > moment, IS_PRESS
-    )
-    rows = connection.execute(query.order_by(turns.c.at.desc()).limit(LATEST)).all()
+    rows = connection.execute(_SINCE, {"id": conversation_id, "moment": moment}).all()
     return tuple(
         Press(row.at, row.heard, row.said, _TOOL_CALLS.validate_json(row.tool_calls))
         for row in reversed(rows)

@@ -19,11 +19,15 @@ _HELD = select(func.sum(attempts.c.units)).where(
 )
 _MADE = select(func.count()).where(attempts.c.checkout_id == bindparam("key"))
 # One that the provider never started saw no card, and one in review has a card that works.
-_FRUITLESS = select(func.count()).where(
-    attempts.c.created_at > bindparam("since"),
-    attempts.c.state != State.IN_REVIEW.value,
-    (attempts.c.state != State.CLOSED.value) | attempts.c.provider_id.is_not(None),
-)
+_FRUITLESS_BY = {
+    column: select(func.count()).where(
+        attempts.c[column] == bindparam("key"),
+        attempts.c.created_at > bindparam("since"),
+        attempts.c.state != State.IN_REVIEW.value,
+        (attempts.c.state != State.CLOSED.value) | attempts.c.provider_id.is_not(None),
+    )
+    for column in ("checkout_id", "client")
+}
 _LOCK_CLIENT = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("key"), 1)))
 
 
@@ -65,7 +69,7 @@ def fruitless(
     connection: Connection, by: Literal["checkout_id", "client"], key: str, since: float
 ) -> int:
     """Attempts that have led to no order, of a guest or of a checkout that is still open."""
-    return connection.scalar(_FRUITLESS.where(attempts.c[by] == key), {"since": since}) or 0
+    return connection.scalar(_FRUITLESS_BY[by], {"key": key, "since": since}) or 0
 
 
 def add(connection: Connection, attempt: Attempt, request_key: str | None) -> None:

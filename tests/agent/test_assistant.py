@@ -169,6 +169,14 @@ async def test_the_note_has_each_thing_named_so_that_an_add_takes_one_call(ada, 
     assert PRODUCT_RESULTS_KEY not in reply.data
 
 
+async def test_a_street_is_not_looked_for_among_the_products(ada, model):
+    model.will([add("pretzels", last_step=True)])
+
+    await ada.says("add pretzels and ship to 12 Milk Street, Portland")
+
+    assert list(note(model)["likely"]) == ["pretzels"]
+
+
 async def test_the_shop_does_the_sums_before_and_after_an_address(ada, model):
     await ada.adds("teapot")
     model.will("Goods are $29.00. Express is $15.00, and Standard is free after $21.00 more.")
