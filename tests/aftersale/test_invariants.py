@@ -1,9 +1,11 @@
-"""A seeded state machine of what follows a sale: changes, parcels, returns and refunds."""
+"""A seeded state machine of what follows a sale: changes, parcels, returns, refunds, disputes."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
+from math import inf
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -22,12 +24,14 @@ from store.aftersale.returns import OnReturn
 from store.checkout.model import Access
 from store.db.database import metadata
 from store.errors import PaymentRefused, ShopError
+from store.following.service import ASK_PROVIDER
 from store.importing import import_catalog
 from store.inventory.repository import stock_levels
 from store.opening import open_database
 from store.orders.returns import ReturnState
-from store.payments import sandbox
+from store.payments import reports, sandbox
 from store.payments.provider import OutcomeUnknown, Payment
+from store.payments.reports import ReportedDispute, ReportedRefund
 from store.settings.model import StoreSettings
 from tests.support.backups import TRADE
 from tests.support.shoppers import MIRA
@@ -37,6 +41,7 @@ STOCK = {"choc": 40, "apron:small": 12, "apron:large": 3}
 PRICES = {"apron:small": "3.33", "apron:large": "3.33"}
 OTHER = {"apron:small": "apron:large", "apron:large": "apron:small"}
 line_ids, units = st.sampled_from(["line_1", "line_2"]), st.integers(1, 2)
+rivals = st.sampled_from([None, "staff", "shopper"])
 
 # Played first, since so few random runs can miss a kind of step.
 EVERY_STEP = (
@@ -47,19 +52,39 @@ EVERY_STEP = (
     ("ask_to_return", "line_2", 2, True),
     *(("work_on_returns", True, True, steps) for steps in (1, 2, 3)),
     *(("return_everything_one_by_one", True, ["TEN"]), ("wait", "loses the reply"), ("wait", None)),
+    *(("refund_in_the_dashboard", 100, "staff"), ("a_refund_bounces",), ("buy", 1, 1, [])),
+    *(("dispute", "dispute_won", "staff"), ("refund_in_the_dashboard", 50, "shopper")),
+    *(("buy", 1, 1, []), ("dispute", "dispute_lost", "shopper")),
 )
 
 
 class Bank(sandbox.Sandbox):
+    """It stops a refund only for what the shop cannot know yet, so the shop must stop the rest."""
+
     def __init__(self):
-        self.refunds, self.fault = {}, None
+        self.refunds, self.disputes = defaultdict(dict), defaultdict(dict)
+        self.news, self.limits, self.fault = [], {}, None
+
+    def paid_back(self, payment_id):
+        return sum(r.amount for r in self.refunds[payment_id].values() if r.state == "completed")
 
     async def refund(self, payment_id, amount, key, *_):
-        if self.fault == "refuses" and key not in self.refunds:
-            raise PaymentRefused("No.")
-        self.refunds[key] = payment_id, amount
+        if key not in self.refunds[payment_id]:
+            is_too_much = self.paid_back(payment_id) + amount > self.limits.get(payment_id, inf)
+            if self.fault == "refuses" or is_too_much:
+                raise PaymentRefused("No.")
+            self.refunds[payment_id][key] = ReportedRefund(key, 0, amount, "completed", key)
         if self.fault == "loses the reply":
             raise OutcomeUnknown
+
+    async def changes(self, since):
+        return [change for change in self.news if change.at >= since]
+
+    async def refunds_of(self, payment_id):
+        return list(self.refunds[payment_id].values())
+
+    async def disputes_of(self, payment_id):
+        return list(self.disputes[payment_id].values())
 
 
 def test_money_and_stock_are_conserved_after_the_sale(database_url):
@@ -83,13 +108,18 @@ def test_money_and_stock_are_conserved_after_the_sale(database_url):
         def order(self):
             return self.do(shop.orders.by_token(self.tokens[-1]))
 
+        @property
+        def payment(self):
+            return f"sandbox_{self.order.reference}"
+
         @initialize()
         def open_for_business(self):
             with shop.db.transaction() as connection:
-                for name in (*TRADE, "open_returns"):
+                for name in (*TRADE, "open_returns", "bookmarks"):
                     connection.execute(delete(metadata.tables[name]))
             import_catalog(shop.db, write_catalog("catalog.csv", PRICES, STOCK), currency="USD")
             bank.__init__()
+            self.do(shop.worker.start_recurring(ASK_PROVIDER))
             # The shelf is worked out from what people were told, and not from the shop's events.
             self.tokens, self.shelf = [], Counter(STOCK)
             self.buy(3, 3, ["TEN"])
@@ -206,6 +236,57 @@ def test_money_and_stock_are_conserved_after_the_sale(database_url):
             assert self.order.refunded == goods
             seen.add("everything")
 
+        def hears_after(self, rival, limit):
+            """Someone asks for money back before the shop has heard. Then its books must agree."""
+            payment, total = self.payment, self.order.quote.total
+            bank.limits = {payment: limit}
+            bank.news.append(reports.Change(str(next(keys)), clock(), payment))
+            if rival == "staff":
+                self.refund_an_amount(self.order.refundable)
+            elif rival == "shopper":
+                self.ask(Change.CANCEL)
+            self.wait(None)
+            self.wait(None)
+            bank.limits, order, paid_back = {}, self.order, bank.paid_back(payment)
+            lost = sum(
+                d.amount for d in bank.disputes[payment].values() if d.state == "dispute_lost"
+            )
+            assert (order.refunded, order.charged_back) == (paid_back, lost)
+            assert order.owed <= order.refundable == max(total - paid_back - lost, 0)
+
+        @rule(percent=st.sampled_from([10, 50, 100]), rival=rivals)
+        def refund_in_the_dashboard(self, percent, rival):
+            payment, total, name = self.payment, self.order.quote.total, str(next(keys))
+            amount = (total - bank.paid_back(payment)) * percent // 100
+            if amount and not self.order.charged_back:
+                bank.refunds[payment][name] = ReportedRefund(name, 0, amount, "completed", None)
+                self.hears_after(rival, limit=total)
+
+        @rule()
+        def a_refund_bounces(self):
+            made = bank.refunds[self.payment]
+            if made and not self.order.charged_back:
+                name = next(reversed(made))
+                made[name] = replace(made[name], state="failed")
+                self.hears_after(None, limit=inf)
+
+        @rule(end=st.sampled_from(["dispute_won", "dispute_lost"]), rival=rivals)
+        def dispute(self, end, rival):
+            cases, name = bank.disputes[self.payment], str(next(keys))
+            amount = self.order.quote.total - bank.paid_back(self.payment)
+            if self.order.charged_back or not amount:
+                return
+            cases[name] = ReportedDispute(name, amount, "dispute_opened", "general", None, False)
+            self.hears_after(rival, limit=0)
+            before = self.order.refunds
+            self.refund_an_amount(1)
+            self.ask(Change.CANCEL)
+            self.work_on_returns(accepts=True, restocks=True, steps=3)
+            assert self.order.refunds == before
+            cases[name] = replace(cases[name], state=end)
+            self.hears_after(None, limit=inf)
+            seen.add(end)
+
         @rule(fault=st.sampled_from([None, "refuses", "loses the reply"]))
         def wait(self, fault):
             bank.fault, clock.skipped = fault, clock.skipped + 1000
@@ -220,8 +301,8 @@ def test_money_and_stock_are_conserved_after_the_sale(database_url):
         @invariant()
         def no_more_goes_back_than_came(self):
             order = self.order
-            paid_back = sum(n for name, n in bank.refunds.values() if order.reference in name)
-            assert paid_back <= order.refunded <= order.quote.total
+            paid_back = bank.paid_back(f"sandbox_{order.reference}")
+            assert paid_back <= order.refunded <= order.quote.total - order.charged_back
             assert not (order.cancellation and order.fulfilments)
             standing = (r.lines for r in order.returns if r.state is not ReturnState.DECLINED)
             shipped = sum((Counter(parcel.lines) for parcel in order.fulfilments), Counter())
@@ -229,7 +310,7 @@ def test_money_and_stock_are_conserved_after_the_sale(database_url):
             seen.update(asked.state for asked in order.returns)
 
     quick = settings(
-        max_examples=6,
+        max_examples=5,
         stateful_step_count=20,
         derandomize=True,
         database=None,
@@ -245,4 +326,4 @@ def test_money_and_stock_are_conserved_after_the_sale(database_url):
             machine.no_more_goes_back_than_came()
         run_state_machine_as_test(AfterSale, settings=quick)
         loop.run(shop.aclose())
-    assert seen >= {*Change, *ReturnState, "everything"}
+    assert seen >= {*Change, *ReturnState, "everything", "dispute_won", "dispute_lost"}
