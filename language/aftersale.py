@@ -163,6 +163,8 @@ def _of_change(error: ShopError, say: Language) -> str | None:
                 "Without that, the shipping or a discount would change."
                 " You can cancel the whole order and order again."
             )
+        case errors.SameVariant(title):
+            return say("The order already has {title}.", title=title)
         case errors.NotAVariant(title):
             return say("{title} can only be replaced by one of its own variants.", title=title)
         case errors.OtherPrice(title):

@@ -180,7 +180,7 @@ def _note(event: OrderEvent, order: Order, say: Language) -> str:
         return return_note(event, order, say)
     match event:
         case LinesDropped(lines=lines):
-            return goods(lines, order)
+            return goods(lines, order, event)
         case ItemsSwapped():
             return swaps(event, say)
         case PaymentFailed() if order.is_unpaid:

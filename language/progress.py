@@ -39,7 +39,7 @@ def has_news(order: Order) -> bool:
 def _changes(order: Order, say: Language) -> Iterator[str]:
     for event in () if order.cancellation else order.events:
         if isinstance(event, LinesDropped):
-            yield say("Taken off the order: {items}.", items=goods(event.lines, order))
+            yield say("Taken off the order: {items}.", items=goods(event.lines, order, event))
         elif isinstance(event, ItemsSwapped):
             yield say("It now has {swaps}.", swaps=swaps(event, say))
     sent = {e.id: e.tracking for e in order.events if isinstance(e, ReplacementSent)}
@@ -61,7 +61,8 @@ def _refunds(order: Order, say: Language) -> Iterator[str]:
 
 def _tracking(tracking: Tracking, say: Language) -> str:
     details = " ".join(filter(None, (tracking.carrier, tracking.number, tracking.url)))
-    return details and say("Tracking: {details}", details=details)
+    stop = "" if tracking.url else "."  # It would be read as part of a link.
+    return details and say("Tracking: {details}", details=details) + stop
 
 
 def _money(amount: int, order: Order, say: Language) -> str:

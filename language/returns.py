@@ -6,6 +6,7 @@ from language.say import Language
 from store.orders.events import (
     Item,
     ItemsSwapped,
+    OrderEvent,
     Quantities,
     ReturnDecided,
     ReturnEvent,
@@ -17,9 +18,13 @@ from store.orders.model import Order
 from store.orders.returns import Return, ReturnState
 
 
-def goods(quantities: Quantities, order: Order) -> str:
-    lines = (line for line in order.quote.lines if line.id in quantities)
-    return ", ".join(f"{quantities[line.id]} × {line.title}" for line in lines)
+def goods(quantities: Quantities, order: Order, as_of: OrderEvent | None = None) -> str:
+    """`as_of` names them as they were then, before any later swap."""
+    titles = {line.id: line.title for line in order.quote.lines if line.id in quantities}
+    for event in reversed(order.events[order.events.index(as_of) :] if as_of else ()):
+        if isinstance(event, ItemsSwapped):
+            titles |= {key: item.title for key, item in event.was.items() if key in titles}
+    return ", ".join(f"{quantities[key]} × {title}" for key, title in titles.items())
 
 
 def replacements(quantities: Quantities, items: Mapping[str, Item]) -> str:

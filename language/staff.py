@@ -168,7 +168,7 @@ def history_entry(happening: Happening, order: Order) -> tuple[str, str]:
     note = return_note(what, order, ENGLISH) if isinstance(what, events.ReturnEvent) else ""
     match what:
         case events.LinesDropped(lines=lines):
-            note = goods(lines, order)
+            note = goods(lines, order, what)
         case events.ItemsSwapped():
             note = swaps(what, ENGLISH)
         case events.ReturnRequested(reason=reason):

@@ -31,7 +31,10 @@ _PERSON = (
     r"(?:(?:can i|i want to|let me) )?(?:talk|speak) (?:to|with) (?:an? )?(?:person|human|someone)"
 )
 _TRACK_ORDER = r"(?:where(?:['\u2019]s| is)|track) my (?:order|parcel)\b.*"
-_CHANGE_ORDER = r"(?:(?:can i|i want to) )?(?:cancel|change|return|exchange) (?:my )?order\b.*"
+_CHANGE_ORDER = (
+    r"(?:(?:can i|i want to) )?"
+    r"(?:(?:cancel|change|return|exchange) (?:(?:my|the|this|that) )?order\b.*|cancel (?:it|that))"
+)
 _REFERENCE = re.compile(rf"\b(?:{REFERENCE_PATTERN}|(?i:(?=.{{0,10}}\d){REFERENCE_PATTERN}))\b")
 _ANY_EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 _EMAIL = r"(?:and )?(?:(?:my )?e-?mail(?: is|:)? )?(?P<email>[^\s,@]+@[^\s,@]+)"

@@ -72,6 +72,11 @@ class DropChangesPrice(Conflict):
 
 
 @dataclass
+class SameVariant(InvalidInput):
+    title: str
+
+
+@dataclass
 class NotAVariant(InvalidInput):
     title: str
 

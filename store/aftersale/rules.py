@@ -201,7 +201,8 @@ class Rules:
         for piece in plan.pieces:
             line, name = self._line(piece.line_id), request.variants.get(piece.line_id)
             if not (other := next((v for v in self._choices(line) if v.id == name), None)):
-                raise errors.NotAVariant(line.title)
+                is_same = name == line.variant_id and plan.change is Change.SWAP
+                raise (errors.SameVariant if is_same else errors.NotAVariant)(line.title)
             if not self._is_even(line, other):
                 raise errors.OtherPrice(other.title)
             wanted[other.id] += piece.quantity

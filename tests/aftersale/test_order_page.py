@@ -53,6 +53,23 @@ async def test_an_order_is_changed_only_as_it_was_shown_and_only_once(store, ada
     assert (stock, (await now(store, order)).refunded) == ([20, 4, 4], order.quote.total)
 
 
+async def test_a_swap_does_not_rename_what_was_taken_off_before_it(store, ada):
+    await store.imports(prices=EVEN)
+    order = await orders(ada, store, small=3)
+    await does(store, order, **{"do": "drop", "quantity.line_1": "1"})
+    swap = await previews(store, order, **{"do": "swap", "variant.line_1": "apron:large"})
+
+    receipt, second_tab = [await confirms(store, order, swap) for _ in range(2)]
+
+    assert refusal(second_tab) == "The order already has Linen Apron (Large)."
+    console = await reads(await signed_in(store), f"/staff/orders/{order.reference}")
+    for said in (text_of(receipt), (await ada.says("where is my order?")).text):
+        assert "Taken off the order: 1 × Linen Apron (Small)." in said
+    assert "since taken off: 1 × Linen Apron (Small)." in console
+    assert "1 × Linen Apron (Large)" not in console + text_of(receipt)
+    assert "Use the order's buttons" in (await ada.says("cancel that")).text
+
+
 async def test_a_change_that_would_cost_something_else_is_refused_with_the_reason(store, ada):
     order = await orders(ada, store, small=1, pot=1)
 
