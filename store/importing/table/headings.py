@@ -129,7 +129,8 @@ class Heading:
         name, _, last = tidy.replace("_", " ").rpartition(" ")
         if name and (currencies_for(last.upper()) or last.lower() in ("g", "kg", "oz", "lb")):
             return cls(text, heading_key(name.removesuffix(" in")), last)
-        return cls(text, heading_key(tidy), "")
+        key = heading_key(tidy)
+        return cls(text, key, "g" if key == "grams" else "")
 
     def mapped(self, columns: Mapping[str, str]) -> "Heading":
         """`columns` is keyed by `spelling`."""
