@@ -79,7 +79,7 @@ async def test_staff_ship_and_refund_and_the_shopper_sees_it(open_a_shop, page):
 async def test_every_staff_page_needs_a_session_and_every_change_its_token(store, ada):
     label = (await ada.buys()).order["label"]
     routes = [
-        (route.path_format.format(reference=label, id="x", unknown="x"), route.methods)
+        (re.sub("{.*?}", "1", route.path_format.replace("{reference}", label)), route.methods)
         for route in store.app.routes
         if re.match("/staff(?!/sign-in)", getattr(route, "path", ""))
     ]

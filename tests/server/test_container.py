@@ -6,9 +6,9 @@ from importlib import import_module
 from pathlib import Path
 
 import yaml
-from agent.specialists.policy import DEFAULT_FOLDER
 from typer.testing import CliRunner
 
+from agent.tools.answering import DEFAULT_FOLDER
 from server.cli import app
 
 ROOT = Path(__file__).resolve().parents[2]
