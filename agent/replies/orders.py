@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from agent.replies.result import Audience, Memory, Result, present
 from constants import ADK_ORDERS_STATE, ORDER_CHANGES_KEY, ORDERS_KEY
 from language.aftersale import confirm_label, consequences, wish
+from language.errors import describe
 from language.orders import goods
 from language.progress import progress
 from language.say import paragraphs, sentences
@@ -50,6 +51,8 @@ class OrderShown(Result):
             "items": items[:MOST_LINES],
             "can": [change.value for change in self.options.changes],
         }
+        if closed := self.options.closed:
+            view["why_not_more"] = describe(closed, to.say)
         return {"found_order": view}
 
     def in_words(self, to: Audience) -> str:

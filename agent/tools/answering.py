@@ -79,6 +79,9 @@ class AnsweringTools:
             known = await self.shop.catalog.products(*ids)
             if unknown := [key for key in ids if key not in known]:
                 raise UnknownItem(unknown[0])
+            if not compare:  # One card offers all of a product's variants.
+                first = {known[key].id: key for key in reversed(ids)}
+                ids = [key for key in ids if first[known[key].id] == key]
             page = SearchPage(tuple(_as_card(known[key]) for key in ids))
             cards = replace(
                 await presented(page, tool_context),

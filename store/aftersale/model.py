@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from store.addresses import Address, Recipient
 from store.catalog.model import Variant
+from store.errors import ShopError
 from store.orders.events import Details, Item, Quantities
 from store.orders.model import Order
 
@@ -73,6 +74,7 @@ class Options:
     change_until: float
     returnable: Quantities
     alternatives: Mapping[str, tuple[Variant, ...]]  # In stock at the same price, by line id.
+    closed: ShopError | None  # Why nothing can be changed before shipping.
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,7 +51,8 @@ class Rules:
             for line in lines
             if line.id in order.kept
         }
-        is_open = self._closed() is None
+        closed = self._closed()
+        is_open = closed is None
         is_editable = is_open and order.is_paid
         offered = {
             Change.CANCEL: is_open,
@@ -62,7 +63,7 @@ class Rules:
             Change.EXCHANGE: any(alternatives.get(line_id) for line_id in returnable),
         }
         changes = tuple(change for change, is_offered in offered.items() if is_offered)
-        return Options(changes, self._change_until, returnable, alternatives)
+        return Options(changes, self._change_until, returnable, alternatives, closed)
 
     def plan(self, request: Request) -> Plan:
         order, change = self.order, request.change

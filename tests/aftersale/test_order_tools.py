@@ -64,6 +64,20 @@ async def test_the_model_is_told_of_order_tools_only_once_it_has_an_order(open_a
     assert declared == [False, False, True, True]
 
 
+async def test_the_model_is_told_why_an_order_cannot_be_changed(open_a_shop, model):
+    store = await open_a_shop(model)
+    ada = store.shopper()
+    await orders(ada, store, pot=1)
+    store.clock.skipped += 2 * 3600
+    model.will(call("get_order"), "It is too late for that.")
+
+    await ada.says("cancel it")
+
+    found = model.requests[-1].contents[-1].parts[-1].function_response.response["found_order"]
+    assert found["can"] == []
+    assert "time" in found["why_not_more"]
+
+
 async def test_changes_prepared_together_are_each_confirmed_once(open_a_shop, model):
     store = await open_a_shop(model)
     await store.imports(prices=EVEN)

@@ -132,6 +132,13 @@ async def test_the_model_chooses_the_cards_and_numbers_follow_what_was_shown(ada
     assert earlier[1] == {"n": 2, "title": "Oat Cookies", "product_id": "oat-cookies"}
 
 
+async def test_two_sizes_of_one_shirt_make_one_card(store, ada, model):
+    sells(store, ["sku,name,size,price", "s,Shirt,S,9", "m,Shirt,M,9"])
+    model.will(call("answer", text="It comes in two sizes.", product_ids=["m", "s"]))
+
+    assert cards(await ada.says("which sizes?")) == ["m"]
+
+
 async def test_an_answer_is_held_to_the_records_like_any_words(ada, model):
     model.will(
         call("answer", text="See this.", product_ids=["zeppelin"]),
