@@ -50,7 +50,7 @@ def wish(plan: Plan, say: Language) -> str:
             Change.RETURN: say("Return {items} from order {reference}.", **facts),
             Change.EXCHANGE: say("Exchange {items} from order {reference} for {new}.", **facts),
         }[plan.change]
-    return sentences(asked, plan.reason and say("Reason: {reason}", reason=plan.reason))
+    return sentences(asked, plan.reason and say('Reason: "{reason}".', reason=plan.reason))
 
 
 def consequences(plan: Plan, say: Language) -> str:

@@ -80,10 +80,14 @@ class CheckoutTools:
             title = _title(checkout, product_id)
             done.append(say("You now have {quantity} × {title}.", quantity=quantity, title=title))
         elif product_id:
-            done.append(say("Removed it."))
+            gone = (await self.shop.catalog.products(product_id)).get(product_id)
+            title = gone.variants[0].title if gone else product_id
+            done.append(say("Removed {title}.", title=title))
         if discount_codes is not None:
             codes = (discount.code for discount in checkout.quote.discounts if discount.code)
             done += [say("The code {code} is applied.", code=code) for code in codes]
+        if discount_codes == []:
+            done.append(say("No code is applied now."))
         if note is not None:
             done.append(say("Saved your note.") if checkout.basket.note else say("Note removed."))
         if note and self.shop.connected and not self.shop.connected.takes_note:

@@ -1,6 +1,7 @@
 """An assistant that remembers the shopper, reads its catalog and shows what it means."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -164,6 +165,15 @@ async def test_an_add_shows_no_other_cards_and_asks_for_no_address(ada, model):
     assert reply.text == "Added 1 × Oat Cookies. Your basket comes to $5.49 so far."
     assert "search_results" not in note(model)
     assert "To check out I need your name" in (await ada.presses("start_payment")).text
+
+
+async def test_a_swap_names_what_went_in_and_what_came_out(ada, model):
+    await ada.adds("milk")
+    model.will([add("pretzels"), call("remove_from_checkout", product_id="milk", last_step=True)])
+
+    reply = await ada.says("pretzels instead")
+
+    assert re.match(r"Added 1 × Pretzels\. Removed [\w ]*Milk\.", reply.text)
 
 
 async def test_the_note_has_each_thing_named_so_that_an_add_takes_one_call(ada, model):
