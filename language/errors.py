@@ -122,8 +122,10 @@ def _details(error: ShopError, say: Language) -> str | None:
                 typed=typed,
                 field=_field(name, say),
             )
-        case checkout.NotServed(address):
-            return say("The shop does not ship to {place}.", place=place_name(address, say))
+        case checkout.NotServed(address, by_postcode):
+            postcode = f"{address.postal_code}, " if by_postcode else ""
+            place = postcode + place_name(address, say)
+            return say("The shop does not ship to {place}.", place=place)
         case checkout.TooHeavy():
             return say(
                 "This basket is too heavy for the shop's shipping options. Remove something."

@@ -75,8 +75,8 @@ def faults(checkout: Checkout) -> dict[str, ShopError]:
     found: dict[str, ShopError] = {}
     for problem in checkout.problems:
         match problem:
-            case NotServed():
-                found["address_country"] = problem
+            case NotServed(_, by_postcode):
+                found["postal_code" if by_postcode else "address_country"] = problem
             case DetailMissing("address"):
                 found["street_address"] = problem
             case DetailMissing(name) | DetailInvalid(_, name):
@@ -122,7 +122,9 @@ def details_form(
         field("recipient_phone_number", optional(say("Recipient’s phone"))),
     ]
     is_whole = ships or bool(shop.connected)  # Its orders always have a billing address.
-    postal = _postal_fields(country, Address() if is_elsewhere else stored.address, is_whole, say)
+    by_postcode = shop.checkouts.rates.differ_by_postcode(country, ships)
+    kept = Address() if is_elsewhere else stored.address
+    postal = _postal_fields(country, kept, is_whole, by_postcode, say)
     address = [field("address_country", say("Country"), tuple(countries.items()))]
     address += [
         field(f.name, f.label if f.is_required else optional(f.label), f.choices) for f in postal
@@ -134,12 +136,14 @@ def details_form(
 
 
 def _postal_fields(
-    country: str, saved: Address, is_whole: bool, say: Language
+    country: str, saved: Address, is_whole: bool, by_postcode: bool, say: Language
 ) -> list[AddressField]:
     usual = address_fields(country, say)
+    needed = "postal_code" if by_postcode else None
+    usual = [replace(f, is_required=True) if f.name == needed else f for f in usual]
     if not is_whole:
         # Only the place of sale is needed, for its tax.
-        return [replace(f, is_required=True) for f in usual if f.choices]
+        return [replace(f, is_required=True) for f in usual if f.choices or f.name == needed]
     # A platform may have given a city where the post needs none, and it must stay in sight.
     others = {"address_locality", "postal_code"} - {field.name for field in usual}
     return usual + [address_field(n, country, say) for n in sorted(others) if getattr(saved, n)]

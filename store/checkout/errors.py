@@ -46,6 +46,7 @@ class NotServed(ShopError):
     about = "address"
 
     address: Address
+    by_postcode: bool = False  # The rest of its region may be served.
 
 
 @dataclass

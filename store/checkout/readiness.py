@@ -150,12 +150,10 @@ def recipient_problems(basket: Basket) -> Iterator[ShopError]:
 
 def _delivery_problems(basket: Basket, quote: Quote, rates: Rates) -> Iterator[ShopError]:
     address = basket.address
-    if rates.differ_by_region(address.address_country, ships=True) and (
-        fault := region_fault(address)
-    ):
-        yield field_problem(address, "address_region", fault)
+    if unplaced := list(place_problems(address, rates, ships=True)):
+        yield from unplaced
     elif not rates.shipping_to(address):
-        yield NotServed(address)
+        yield NotServed(address, rates.differ_by_postcode(address.address_country, ships=True))
     elif not quote.shipping_options:
         yield TooHeavy()
     elif not quote.shipping:
@@ -169,8 +167,19 @@ def _tax_place_problems(address: Address, rates: Rates) -> Iterator[ShopError]:
         yield field_problem(address, "address_country", "invalid" if country else "required")
     elif country and rates.needs_named_tax and not rates.tax.names_country(country):
         yield NotServed(address)
-    elif rates.differ_by_region(country, ships=False) and (fault := region_fault(address)):
+    else:
+        yield from place_problems(address, rates, ships=False)
+
+
+def place_problems(address: Address, rates: Rates, ships: bool) -> Iterator[ShopError]:
+    """The rates may depend on a region or postcode that the post can do without."""
+    country = address.address_country
+    if rates.differ_by_region(country, ships) and (fault := region_fault(address)):
         yield field_problem(address, "address_region", fault)
+    if rates.differ_by_postcode(country, ships):
+        fault = address_faults(address).get("postal_code") if address.postal_code else "required"
+        if fault:
+            yield field_problem(address, "postal_code", fault)
 
 
 def field_problem(part: Address | Buyer, name: str, fault: str) -> ShopError:

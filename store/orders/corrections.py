@@ -2,17 +2,10 @@
 
 from dataclasses import asdict, replace
 
-from store.addresses import (
-    Address,
-    Buyer,
-    Recipient,
-    address_faults,
-    is_email,
-    normalized,
-    region_fault,
-)
+from store.addresses import Address, Buyer, Recipient, address_faults, is_email, normalized
 from store.checkout.errors import DetailInvalid, DetailMissing
 from store.checkout.model import DeliveryMethod
+from store.checkout.readiness import field_problem, place_problems
 from store.orders.errors import OrderClosed, PricedForElsewhere
 from store.orders.events import Details
 from store.orders.model import Order
@@ -54,18 +47,20 @@ def corrected(order: Order, given: Details, rates: Rates) -> Order:
 
 
 def _check_address(old: Address, new: Address, rates: Rates) -> None:
-    faults = dict(address_faults(new))
-    if rates.differ_by_region(new.address_country, ships=True) and (fault := region_fault(new)):
-        faults["address_region"] = fault
-    for name, fault in faults.items():
-        raise (
-            DetailMissing(name) if fault == "required" else DetailInvalid(getattr(new, name), name)
-        )
+    for name, fault in address_faults(new).items():
+        raise field_problem(new, name, fault)
+    for problem in place_problems(new, rates, ships=True):
+        raise problem
     if _terms(new, rates) != _terms(old, rates):
         raise PricedForElsewhere
 
 
 def _terms(address: Address, rates: Rates) -> object:
     """All that a price takes from an address."""
-    taxes = [rate for rate in rates.tax.rates if rate.place in rates.tax.places(address)]
-    return address.address_country, rates.shipping_to(address), taxes
+    places = rates.tax.places(address)
+    # Neighbouring postcodes often have a rate each, of the same size.
+    taxes = [
+        {(r.product_class, r.percent, r.on_shipping) for r in rates.tax.rates if r.place == place}
+        for place in places
+    ]
+    return address.address_country, rates.shipping_to(address), list(filter(None, taxes))

@@ -33,6 +33,7 @@ def shipping_outlook(
         to_free = None if free_over is None else max(0, free_over - goods)
         return Prospect(rate.id, rate.title, rate.description, price, per_kg, free_over, to_free)
 
-    if address.address_country:
+    country = address.address_country
+    if country and (address.postal_code or not rates.differ_by_postcode(country, ships=True)):
         return {(): list(map(prospect, rates.shipping_to(address)))}
     return {zone.to: list(map(prospect, zone.rates)) for zone in rates.shipping}

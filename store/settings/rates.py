@@ -1,14 +1,17 @@
 """The merchant's shipping, tax and discount settings. Amounts are in major units, as typed."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 
 from store.addresses import Address, country_code, region_code
 from store.catalog.model import NO_TAX, STANDARD_TAX
+from store.settings import postcodes
 from store.settings.loading import Section
 
 EVERYWHERE = "*"
@@ -27,14 +30,24 @@ def _place(text: str) -> str:
     return f"{country}-{code}"
 
 
+def _place_or_postcodes(text: str) -> str:
+    return postcodes.span(text).place if ":" in text else _place(text)
+
+
 Place = Annotated[str, AfterValidator(_place)]
+PlaceOrPostcodes = Annotated[str, AfterValidator(_place_or_postcodes)]
 Amount = Annotated[Decimal, Field(ge=0)]
 Percent = Annotated[Decimal, Field(ge=0, le=100)]
 
 
-def places_of(address: Address) -> tuple[str, ...]:
+def places_of(address: Address, spans: tuple[postcodes.Span, ...]) -> tuple[str, ...]:
     """Every place that holds the address, narrowest first."""
-    return _widening(f"{address.address_country}-{address.address_region}")
+    wider = _widening(f"{address.address_country}-{address.address_region}")
+    return (*postcodes.holding(spans, address), *wider) if spans else wider
+
+
+def _country_of(place: str) -> str:
+    return place[:2]
 
 
 def _widening(place: str) -> tuple[str, ...]:
@@ -42,8 +55,8 @@ def _widening(place: str) -> tuple[str, ...]:
 
 
 def _refuse_repeats(what: str, names: list[str]) -> None:
-    for name in names:
-        if names.count(name) > 1:
+    for name, count in Counter(names).items():
+        if count > 1:
             raise ValueError(f"{what} {name} is listed twice.")
 
 
@@ -58,7 +71,7 @@ class ShippingRate(Section):
 
 
 class ShippingZone(Section):
-    to: tuple[Place, ...] = Field(min_length=1)
+    to: tuple[PlaceOrPostcodes, ...] = Field(min_length=1)
     rates: tuple[ShippingRate, ...]  # None at all excludes these places from a wider zone.
 
     @model_validator(mode="after")
@@ -69,7 +82,7 @@ class ShippingZone(Section):
 
 
 class TaxRate(Section):
-    place: Place
+    place: PlaceOrPostcodes
     percent: Percent
     product_class: Annotated[str, AfterValidator(str.lower)] = STANDARD_TAX
     on_shipping: bool | None = None  # Overrides the shop-wide choice for this place.
@@ -84,12 +97,17 @@ class Tax(Section):
     @model_validator(mode="after")
     def _distinct_rates(self) -> Self:
         _refuse_repeats("The rate for", [f"{r.place} {r.product_class}" for r in self.rates])
+        postcodes.refuse_overlaps(self.spans)
         return self
+
+    @cached_property
+    def spans(self) -> tuple[postcodes.Span, ...]:
+        return postcodes.spans(rate.place for rate in self.rates)
 
     def places(self, address: Address) -> tuple[str, ...]:
         """Where a sale is taxed; empty until that is known."""
         if address.address_country:
-            return places_of(address)
+            return places_of(address, self.spans)
         return _widening(self.home) if self.home else ()
 
     def rate(self, places: tuple[str, ...], product_class: str) -> TaxRate | None:
@@ -114,16 +132,25 @@ class Tax(Section):
     def names_country(self, country: str) -> bool:
         """A rate for one region names its country: the other regions pay none."""
         standard = (rate.place for rate in self.rates if rate.product_class == STANDARD_TAX)
-        return any(place.partition("-")[0] in (country, EVERYWHERE) for place in standard)
+        return any(_country_of(place) in (country, EVERYWHERE) for place in standard)
 
     def unclear(self, product_class: str) -> Iterator[str]:
         """Taxed places with no rate for the class, inside a wider place that has a higher one."""
         own = {rate.place for rate in self.rates if rate.product_class == product_class}
         for rate in self.rates:
-            places = _widening(rate.place)
-            is_inside = rate.place not in own and not own.isdisjoint(places)
-            if is_inside and rate.percent and self.rate(places, product_class) is rate:
-                yield rate.place
+            if own and rate.place not in own and rate.percent:
+                inside = (ps for ps in self._around(rate.place, own) if not own.isdisjoint(ps))
+                if any(self.rate(places, product_class) is rate for places in inside):
+                    yield rate.place
+
+    def _around(self, place: str, named: set[str]) -> list[tuple[str, ...]]:
+        """The place and those that hold it. Postcodes could lie in any of the named regions."""
+        if ":" not in place:
+            return [_widening(place)]
+        own, country = postcodes.span(place), _country_of(place)
+        wider = [s.place for s in self.spans if s.first <= own.first and own.last <= s.last]
+        regions = [name for name in named if name.startswith(f"{country}-")]
+        return [(*wider, *_widening(region)) for region in (country, *regions)]
 
 
 class Discount(Section):
@@ -176,11 +203,16 @@ class Rates(Section):
     def _distinct(self) -> Self:
         _refuse_repeats("The shipping place", [place for z in self.shipping for place in z.to])
         _refuse_repeats("The discount", [discount.key for discount in self.discounts])
+        postcodes.refuse_overlaps(self.spans)
         return self
+
+    @cached_property
+    def spans(self) -> tuple[postcodes.Span, ...]:
+        return postcodes.spans(place for zone in self.shipping for place in zone.to)
 
     def shipping_to(self, address: Address) -> tuple[ShippingRate, ...]:
         """The rates of the narrowest zone that holds the address."""
-        for place in places_of(address):
+        for place in places_of(address, self.spans):
             for zone in self.shipping:
                 if place in zone.to:
                     return zone.rates
@@ -191,7 +223,7 @@ class Rates(Section):
 
     def tax_gaps(self, classes: Collection[str]) -> str:
         """What a shop that collects tax must add, so that no sale is left to a guess."""
-        served = {place.partition("-")[0] for z in self.shipping if z.rates for place in z.to}
+        served = {_country_of(place) for z in self.shipping if z.rates for place in z.to}
         gaps = [
             *(f'the class "{name}"' for name in sorted(classes) if not self.tax.names_class(name)),
             *(f'the place "{name}"' for name in sorted(served) if not self.tax.names_country(name)),
@@ -205,6 +237,10 @@ class Rates(Section):
         zoned = [place for zone in self.shipping for place in zone.to] if ships else []
         places = (*zoned, *(rate.place for rate in self.tax.rates))
         return any(place.startswith(f"{country}-") for place in places)
+
+    def differ_by_postcode(self, country: str, ships: bool) -> bool:
+        spans = self.spans + self.tax.spans if ships else self.tax.spans
+        return any(_country_of(span.place) == country for span in spans)
 
     def amounts(self) -> Iterator[tuple[str, Decimal]]:
         """Every amount of money with its key, to check that the currency can express it."""
