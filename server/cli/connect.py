@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import secrets
 
 import tomlkit
@@ -21,6 +22,8 @@ from store.settings.loading import ENV_FILE, PREFIX, SETTINGS_FILE, load_env_fil
 from store.settings.model import ConnectionSettings, shop_address
 
 APPROVAL_SECONDS = 600
+# WordPress answers for its API below these too, so they would pass for the home page.
+_WORDPRESS_PAGE = re.compile(r"(?<!/)/wp-(admin|json|login\.php)([/?#].*)?$")
 _VARIABLES = {
     name: f"{PREFIX}CONNECTION__{name.upper()}" for kind in KINDS.values() for name in kind.keys
 }
@@ -30,8 +33,9 @@ Keys = dict[str, str]  # By setting.
 
 def connect(address: str, pay: str | None, new_keys: bool, host: str, port: int) -> None:
     """Nothing is written to the settings until the shop has accepted the keys."""
+    page = address if "://" in address else f"https://{address}"
     try:
-        url = shop_address(address if "://" in address else f"https://{address}")
+        url = shop_address(_WORDPRESS_PAGE.sub("", page))
     except ValueError as error:
         raise SetupError(f"{address}: {error}") from None
     load_env_file()
@@ -40,7 +44,7 @@ def connect(address: str, pay: str | None, new_keys: bool, host: str, port: int)
     settings = Settings.load(use_env_file=False)
     if settings.feed:
         raise SetupError("A connected shop brings its own catalog. Remove [feed] first.")
-    name = asyncio.run(recognise(url))
+    name, url = asyncio.run(recognise(url))
     kind, before = KINDS[name], settings.connection
     if before and before.url != url:
         keys = {}  # One shop's keys are never sent to another.

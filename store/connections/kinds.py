@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from store.connections.interface import Remote
 from store.connections.shopify import access as shopify
@@ -43,10 +44,14 @@ KINDS = {
 }
 
 
-async def recognise(url: str) -> str:
-    for name, kind in KINDS.items():
-        if await kind.recognises(url):
-            return name
+async def recognise(url: str) -> tuple[str, str]:
+    """The kind of shop, and its home page, which may be above the page at this address."""
+    home = url
+    for _ in urlsplit(url).path.split("/"):
+        for name, kind in KINDS.items():
+            if await kind.recognises(home):
+                return name, home
+        home = home.rpartition("/")[0]
     raise SetupError(
         f"No WooCommerce answers at {url}/wp-json/, and no Shopify store is at {url}."
         " Give the address of the shop's home page, or its myshopify.com address."

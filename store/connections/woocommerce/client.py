@@ -23,6 +23,10 @@ PER_PAGE = 100
 SHOPPER_SECONDS = 8  # How long a call may take while someone waits for it.
 JOB_SECONDS = 60
 AT_ONCE = 16  # So that a rush here cannot take all of the shop's PHP workers.
+_KEY_ADVICE = (
+    " Check the key, its secret and its Read/Write access."
+    " `shopkeeper connect URL --new-keys` replaces them."
+)
 
 Json = dict[str, Any]
 
@@ -34,7 +38,7 @@ class Refused(ShopFailed):
         self.status, self.code = status, str(error["code"])
         self.words = plain(str(error.get("message", "")))[:500]
         self.data: Json = error["data"] if isinstance(error.get("data"), dict) else {}
-        advice = " Check that its key has Read/Write access." if status in (401, 403) else ""
+        advice = _KEY_ADVICE if status in (401, 403) else ""
         super().__init__(f"WooCommerce answered HTTP {status}: {self.words}{advice}")
 
 
@@ -106,7 +110,8 @@ class Client:
         except TimeoutError:
             raise ShopFailed(f"The shop did not answer within {seconds:g} seconds.") from None
         except httpx.HTTPError as error:
-            raise ShopFailed(f"The shop cannot be reached: {type(error).__name__}.") from None
+            cause = type(error).__name__
+            raise ShopFailed(f"The shop cannot be reached at {self.url}: {cause}.") from None
         return Reply(_read(response), response.headers)
 
     async def aclose(self) -> None:

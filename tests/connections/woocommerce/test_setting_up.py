@@ -17,6 +17,7 @@ from server.cli.connect import connect as connect_command
 from server.cli.doctor import doctor
 from server.settings import Settings
 from store.connections.connected import HINT_PATH, HINT_SECONDS
+from store.connections.woocommerce.client import REST, STORE, Client
 from store.errors import SetupError
 from store.maintenance import import_file
 from tests.support.databases import free_port
@@ -89,13 +90,36 @@ async def test_connect_keeps_the_keys_apart_and_the_settings_as_they_were(
         import_file(Settings.load(), Path("products.csv"))
 
 
+async def test_connect_finds_the_home_page_from_any_other(woo, connects):
+    for page in ("product/pot/", "wp-admin/admin.php?page=wc-settings"):
+        await connects(f"{woo.url}/{page}", KEY, SECRET)
+
+        assert tomllib.loads(read("shop.toml"))["connection"]["url"] == woo.url
+
+
+async def test_over_https_the_keys_go_as_basic_auth_and_only_to_the_rest_api(monkeypatch):
+    sent = []
+
+    async def answer(_, request):
+        sent.append((request.url.query, request.headers.get("Authorization")))
+        return httpx.Response(200, json={})
+
+    monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", answer)
+    async with aclosing(Client("https://127.0.0.1:1", KEY, SECRET)) as client:
+        await client.get(f"{REST}orders", page=2)
+        await client.get(f"{STORE}cart")
+
+    basic = f"Basic {b64encode(f'{KEY}:{SECRET}'.encode()).decode()}"
+    assert sent == [(b"page=2", basic), (b"", None)]
+
+
 async def test_connect_names_what_is_wrong_and_saves_nothing(woo, fake, connects):
     with pytest.raises(SetupError, match="must start with https"):
         await connects("http://shop.example")
     async with serving(web.Application()) as elsewhere:
         with pytest.raises(SetupError, match="No WooCommerce answers"):
             await connects(elsewhere)
-    with pytest.raises(SetupError, match="Invalid signature"):
+    with pytest.raises(SetupError, match=r"Invalid signature.*its secret"):
         await connects(woo.url, KEY, "cs_mistyped")
     with pytest.raises(SetupError, match="does not have write permissions"):
         await connects(woo.url, READ_ONLY_KEY, SECRET, pay="here")
