@@ -24,7 +24,7 @@ from store.pricing.model import AppliedDiscount, Fee, Quote, QuotedLine, Shippin
 # These begin an order's `created_via` and a refund's reason, before our reference. Both are saved
 # with the record itself, whereas meta data follows a moment later.
 ORDER_MARK, REFUND_MARK = "shopkeeper-", "Shopkeeper "
-LINE_ID = "_shopkeeper_line"
+LINE_ID = "_shopkeeper_line"  # Its value is a list of one, since the admin shows any plain value.
 UNPAID = ("pending", "failed", "checkout-draft")
 _HAND_OVER = "_wc_order_attribution_utm_content"
 _TRACKING = "_wc_shipment_tracking_items"  # Of Shipment Tracking and Advanced Shipment Tracking.
@@ -73,6 +73,7 @@ async def read_order(client: Client, profile: Profile, order_id: str) -> Outside
             for refund in sorted(order["refunds"], key=lambda refund: refund["id"])
         ),
         notes=tuple((str(n["id"]), prose(n["note"])) for n in sorted(notes, key=lambda n: n["id"])),
+        email=order["billing"].get("email", ""),
     )
 
 
@@ -92,7 +93,10 @@ def _hand_over(order: Json) -> str | None:
 
 
 def _line_id(line: Json) -> str:
-    return str(_meta(line).get(LINE_ID) or f"item_{line['id']}")
+    match _meta(line).get(LINE_ID):
+        case [str(ours)]:
+            return ours
+    return f"item_{line['id']}"
 
 
 def _tracking(carrier: object, number: object, url: object) -> Tracking:

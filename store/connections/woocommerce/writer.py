@@ -154,7 +154,7 @@ def _draft(profile: Profile, attempt: Attempt, items: Sequence[Item]) -> Json:
                 "quantity": item.line.quantity,
                 "meta_data": [
                     {"key": key, "value": value}
-                    for key, value in {**item.choices, LINE_ID: item.line.id}.items()
+                    for key, value in {**item.choices, LINE_ID: [item.line.id]}.items()
                 ],
             }
             for item in items

@@ -63,7 +63,9 @@ async def test_the_order_lands_there_once_paid_and_as_it_was_shown(woo, selling,
     assert [receipt.status for receipt in receipts] == ["completed"] * 2
     assert stripe.charged == [quote.total] == [round(float(theirs["total"]) * 100)]
     assert (theirs["status"], [theirs["transaction_id"]]) == ("processing", list(stripe.intents))
-    assert "sky" in [entry["value"] for entry in theirs["line_items"][0]["meta_data"]]
+    meta = {entry["key"]: entry["value"] for entry in theirs["line_items"][0]["meta_data"]}
+    assert "sky" in meta.values()
+    assert meta["_shopkeeper_line"] == ["line_1"]  # The admin shows no lists.
     assert (theirs["billing"]["email"], theirs["shipping"]["city"]) == ("mira@example.com", "Wien")
     assert (await woo.stock_of(apron), await store.available(f"{small}:red")) == (3, 3)
     assert list(tmp_path.rglob("*.eml")) == []
