@@ -275,3 +275,25 @@ async def test_the_order_is_found_and_followed(shopify, connected):
     shopify.fulfil(placed, 1, "1Z000")
     await store.after(30)
     assert (await store.orders())[0].status is OrderStatus.SHIPPED
+
+
+async def test_an_order_canceled_in_shopify_is_canceled_here_with_its_one_refund(
+    shopify, connected
+):
+    store = await connected(**ADMIN)
+    placed = shopify.check_out(await goes_on(store, await store.shopper().adds(POT)))
+    await store.after(30)
+
+    shopify.refund(placed, "31.50")
+    shopify.orders[placed].update(
+        cancelledAt="2026-01-02T10:00:00Z", displayFinancialStatus="REFUNDED"
+    )
+    for _ in range(2):
+        await store.after(200)
+
+    [order] = await store.orders()
+    assert (order.status, order.refunded, len(order.refunds)) == (OrderStatus.CANCELED, 3150, 1)
+
+
+async def test_the_shops_country_is_that_of_its_market(connected):
+    assert (await connected()).shop.connected.home_country == "US"

@@ -72,4 +72,5 @@ async def read_profile(client: Client) -> Profile:
         version=reply.headers.get("X-Shopify-API-Version", queries.VERSION),
         tax_included=False,  # The Storefront API does not say, and its carts show no tax.
         details={"country": country["isoCode"]},
+        country=country["isoCode"],
     )
