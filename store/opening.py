@@ -175,7 +175,9 @@ def open_shop(
             checkouts, settlement, settings.guest_held_units, settings.guest_failed_payments
         ),
         orders=orders,
-        aftersale=after_sale(orders, settings, is_local),
+        aftersale=after_sale(
+            orders, settings, is_local, connected.was_paid_by if connected else None
+        ),
         approvals=approvals,
         conversations=Conversations(db, clock),
         tasks=StoredTasks(db),

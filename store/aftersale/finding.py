@@ -1,10 +1,11 @@
 """Finding a shopper's order: by the conversation that placed it, or by reference and email."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
+from store.addresses import Buyer
 from store.aftersale import repository
 from store.aftersale.errors import (
     CannotEmail,
@@ -30,12 +31,15 @@ HOUR = 3600
 GUESSES_IN_AN_HOUR = 10
 LINKS_IN_AN_HOUR = 2
 
+WasPaidBy = Callable[[Order, str], Awaitable[bool]]  # Asks a connected shop about an email address.
+
 
 @dataclass(frozen=True)
 class Finder:
     db: Database
     clock: Callable[[], float]
     can_email: Callable[[Order], bool]
+    was_paid_by: WasPaidBy | None
 
     async def find(
         self, access: Access, reference: str = "", email: str = "", proven: Sequence[str] = ()
@@ -50,11 +54,15 @@ class Finder:
         if proven and not (name or email):
             name = proven[-1]
         if name in proven and (known := await self.db.read(_named, name)):
-            return InHand(known, is_own=False)
+            return _found(known)
         if not (name and email):
             raise WhichOrder
         if guessed := await self.db.write(self._guess, access, name, email):
-            return InHand(guessed, is_own=False)
+            return _found(guessed)
+        # Only now, so that the limit on guesses also limits our calls to the shop.
+        order = await self.db.read(_named, name)
+        if order and order.paid_there and self.was_paid_by and await self.was_paid_by(order, email):
+            return _found(order)
         raise NoSuchPair
 
     async def email_link(self, order: Order) -> None:
@@ -94,10 +102,18 @@ def _tidy(reference: str) -> str:
     return f"{letters[:5]}-{letters[5:]}" if len(letters) == 10 else typed.removeprefix("#")
 
 
-def _named(connection: Connection, name: str) -> Order | None:
+def _found(order: Order) -> InHand:
+    """Whoever paid at a connected shop may not be the buyer who gave us their details."""
+    return InHand(replace(order, buyer=Buyer()) if order.paid_there else order, is_own=False)
+
+
+def _is_named(name: str) -> ColumnElement[bool]:
     """A connected shop's own emails give the order's number there."""
-    named = (orders.c.reference == name) | (orders.c.outside_id == name)
-    document = connection.scalar(select(orders.c.document).where(named))
+    return (orders.c.reference == name) | (orders.c.outside_id == name)
+
+
+def _named(connection: Connection, name: str) -> Order | None:
+    document = connection.scalar(select(orders.c.document).where(_is_named(name)))
     return book.parse(document) if document else None
 
 
@@ -105,7 +121,7 @@ def _placed_in(connection: Connection, access: Access, name: str) -> Order | Non
     query = select(orders.c.document).join(checkouts, checkouts.c.id == orders.c.checkout_id)
     query = query.where(checkouts.c.conversation == access.key)
     if name:
-        query = query.where(orders.c.reference == name)
+        query = query.where(_is_named(name))
     document = connection.scalar(query.order_by(checkouts.c.sequence.desc()).limit(1))
     order = book.parse(document) if document else None
     return order if order and order.owner == access.owner else None

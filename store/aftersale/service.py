@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from store.aftersale.changes import Changes
-from store.aftersale.finding import Finder
+from store.aftersale.finding import Finder, WasPaidBy
 from store.aftersale.inbox import Inbox
 from store.aftersale.returns import Returns
+from store.orders.model import Order
 from store.orders.service import Orders
 from store.settings.model import StoreSettings
 
@@ -19,11 +20,14 @@ class AfterSale:
     sends_email: bool
 
 
-def after_sale(orders: Orders, settings: StoreSettings, is_local: bool) -> AfterSale:
-    # Anyone can place a test order in any name, so a public shop mails none of them.
-    finder = Finder(
-        orders.db, orders.clock, lambda o: is_local or bool(settings.email and not o.is_test)
-    )
+def after_sale(
+    orders: Orders, settings: StoreSettings, is_local: bool, was_paid_by: WasPaidBy | None
+) -> AfterSale:
+    def can_email(order: Order) -> bool:
+        # Anyone can place a test order in any name, so a public shop mails none of them.
+        return bool(order.buyer.email and (is_local or (settings.email and not order.is_test)))
+
+    finder = Finder(orders.db, orders.clock, can_email, was_paid_by)
     inbox = Inbox(orders.db, orders.clock)
     changes = Changes(orders, inbox, settings.orders, bool(settings.connection))
     return AfterSale(finder, changes, Returns(orders), inbox, is_local or bool(settings.email))

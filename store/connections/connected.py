@@ -1,5 +1,6 @@
 """A shop that the merchant already runs, which owns the catalog, the prices and the orders."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -36,6 +37,7 @@ from store.db.database import Database
 from store.db.jobs import Handler, Job
 from store.errors import ShopError
 from store.inventory.errors import OutOfStock
+from store.orders.model import Order
 from store.orders.service import Orders
 from store.orders.subscribers import OUTSIDE_ORDER
 from store.payments.model import Attempt
@@ -47,6 +49,7 @@ from store.settings.rates import Rates
 HAND_OVER_SECONDS = 7 * 86400  # How long we look out for the order.
 HINTS, HINT_PATH = "catalog_webhooks", "/connection/webhook"
 HINT_SECONDS = 2  # So that a burst of changes costs one poll.
+LOOK_UP_SECONDS = 8
 RECURRING = (SYNC, ORDER_POLL, HINTS)
 
 
@@ -148,6 +151,17 @@ class Connected:
         expires_at = self.clock() + HAND_OVER_SECONDS
         await self.db.write(repository.save_hand_over, reference, checkout.id, expires_at)
         return link
+
+    async def was_paid_by(self, order: Order, email: str) -> bool:
+        """The payer's address stays in the shop, so only the shop can say."""
+        assert order.outside_id is not None
+        profile = await self.db.read(repository.profile)
+        try:
+            async with asyncio.timeout(LOOK_UP_SECONDS):
+                theirs = await self.remote.order(profile, order.outside_id)
+        except (ShopFailed, TimeoutError):
+            return False
+        return bool(theirs and theirs.is_same_as(order) and theirs.email.casefold() == email)
 
     async def synced_at(self) -> float:
         state = await self.db.read(repository.state)

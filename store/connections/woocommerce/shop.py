@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from urllib.parse import urlencode
 
 from store.basket import Basket
+from store.connections.errors import BasketRefused
 from store.connections.model import CatalogPage, Item, Listing, Offer, Profile
 from store.connections.orders.model import OrderChanges, OutsideOrder
 from store.connections.woocommerce import cart, orders
@@ -58,6 +59,9 @@ class WooCommerce:
     ) -> str:
         with understood():
             filled = await cart.fill(self._client, profile, basket, items)
+            offer = cart.offer_of(filled, profile, basket, items)
+        if offer.objections or offer.limits:
+            raise BasketRefused(offer)  # Its checkout would leave the line out, without a word.
         # Unlike a checkout link, a session keeps "any" choices and several coupons. WooCommerce's
         # order attribution copies the utm values to the order.
         query = {

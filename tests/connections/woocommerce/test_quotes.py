@@ -142,6 +142,36 @@ async def test_an_order_made_there_is_found_and_followed_without_its_address(woo
     assert "Secret Lane" not in await store.everything_stored()
 
 
+async def test_a_shopper_is_never_sent_on_with_less_than_she_chose(woo, pot, connect):
+    store = await connect()
+    link = (await store.shopper().adds(pot, 2)).checkout["continue_url"]
+    await woo.changes(pot, stock_quantity=1)
+
+    back = (await store.http.get(link)).headers["location"]
+
+    assert back.startswith("/checkout/")
+    assert "not enough stock" in (await store.http.get(back)).text
+
+
+async def test_whoever_paid_there_finds_the_order_by_its_number_and_their_email(woo, pot, connect):
+    store = await connect()
+    reply = await gets_a_quote(ada := store.shopper(), pot)
+    link = (await store.http.get(reply.checkout["continue_url"])).headers["location"]
+    [reference] = parse_qs(urlsplit(link).query)["utm_content"]
+    mark = [{"key": "_wc_order_attribution_utm_content", "value": reference}]
+    theirs = await woo.sells(pot, meta_data=mark, billing={"email": "Payer@example.com"})
+    await store.after(POLL_SECONDS)
+    [order], payer, number = await store.orders(), store.shopper(), f"#{theirs['number']}"
+
+    guessed = await payer.presses("get_order", reference=number, email="other@example.com")
+    found = await payer.presses("get_order", reference=number, email="payer@example.com")
+    own = await ada.presses("get_order", reference=number)
+
+    assert [order.reference in r.text for r in (guessed, found, own)] == [False, True, True]
+    assert order.token not in str(found.data)
+    assert order.buyer.email not in str(found.data)
+
+
 async def test_while_the_shop_is_down_search_works_and_everyone_is_told(pot, connect, line):
     store = await connect()
     ada, bob = store.shopper(), store.shopper()
