@@ -1,7 +1,6 @@
 """The A2A executor. A reply is a Message, unless there is progress or a wait to report."""
 
 from dataclasses import dataclass
-from functools import partial
 from uuid import uuid4
 
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -126,9 +125,7 @@ class ShopExecutor(AgentExecutor):
                 text, {UCP_ERROR_KEY: error_document("capabilities_incompatible", text, terms)}
             )
         is_slow = call.is_streaming and not message.actions
-        reply = await self.turns.answer(
-            message, partial(report.observe, say=terms.say) if is_slow else None
-        )
+        reply = await self.turns.answer(message, report.observe if is_slow else None)
         if reply.awaiting:
             call.awaited = Awaited(*reply.awaiting, call.caller.owner, terms, message.wants_data)
         return reply

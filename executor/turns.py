@@ -18,24 +18,23 @@ from agent.factory import AGENT_NAME
 from agent.models.meter import Meter, current_meter
 from agent.replies.person import answers_in, thread_document
 from agent.replies.reply import Findings
-from agent.replies.result import Audience
 from agent.settings import AgentLimits
 from agent.tools.shop_tool import ShopTool
 from agent.turn.closing import after_presses, close_turn
 from agent.turn.events import events_of_turn, words_in
 from agent.turn.message import Incoming
 from agent.turn.sessions import TurnSessions, lasting_state
-from agent.turn.state import Turn
+from agent.turn.state import Turn, new_turn
 from constants import ADK_PERSON_STATE, ADK_TURN_STATE, PERSON_KEY
 from executor.reply import Reply
-from language.say import paragraphs
+from language.say import Language, paragraphs
 from protocol.http.limits import RateLimit
 from store.aftersale.model import Thread
 from store.checkout.model import Status
 from store.conversations.model import FinishedTurn, OpenTurn
 from store.shop import Shop
 
-Observer = Callable[[Event], Awaitable[None]]
+Observer = Callable[[Event, Language], Awaitable[None]]
 
 
 class Turns:
@@ -71,13 +70,13 @@ class Turns:
                 allowed=None if budget is None else self._calls_left(budget, opened),
                 admit=partial(self._model_calls.admits, message.caller),
             )
-            turn = Turn(message, Audience(self._shop, message.terms), meter)
             state = after_presses(opened.state, opened.presses)
+            turn = await new_turn(message, self._shop, message.turn.conversation_id, state, meter)
             with self._sessions.lend(message.turn.conversation_id, state) as session:
                 reply = await self._run(turn, session, observer)
             inbox, thread = self._shop.aftersale.inbox, None
             if session.state.get(ADK_PERSON_STATE) and (thread := await inbox.in_chat(session.id)):
-                reply = _with_answers(reply, thread, message)
+                reply = _with_answers(reply, thread, turn.message)
             assert turn.ends.remembered is not None
             calls = list(turn.steps.for_the_record(events_of_turn(session), turn.ends.offered))
             opened.finished = FinishedTurn(
@@ -118,7 +117,7 @@ class Turns:
                 if not event.partial:
                     events.append(event)
                 if observer:
-                    await observer(event)
+                    await observer(event, turn.audience.say)
         if turn.ends.remembered is None:
             # ADK skips the after-agent callback when a sub-agent or a plugin ends the turn.
             events.append(

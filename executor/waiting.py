@@ -6,7 +6,7 @@ from agent.replies.checkout import CheckoutShown
 from agent.replies.reply import Findings
 from agent.replies.result import Audience
 from executor.reply import Reply
-from language.say import paragraphs, sentences
+from language.say import Language, paragraphs, sentences
 from protocol.ucp.terms import Terms
 from store.approvals.watcher import UNSETTLED
 from store.checkout.model import Access
@@ -30,23 +30,27 @@ class Waiting:
 
     async def now(self, awaited: Awaited) -> Reply:
         """Its `awaiting` is set while there is no decision."""
-        access = Access("conversation", "", awaited.owner)
-        checkout = await self.shop.checkouts.by_id(awaited.checkout_id, access)
-        return self._reply(await CheckoutShown(checkout).with_order(self.shop), awaited)
+        reply, _ = await self._look(awaited)
+        return reply
 
     async def decision(self, awaited: Awaited) -> Reply:
         approvals = self.shop.approvals
         await approvals.watcher.wait(awaited.attempt_id, approvals.wait_seconds)
-        reply = await self.now(awaited)
+        reply, say = await self._look(awaited)
         if not reply.awaiting:
             return reply
-        return replace(
-            reply, text=sentences(awaited.terms.say("There is no decision yet."), reply.text)
-        )
+        return replace(reply, text=sentences(say("There is no decision yet."), reply.text))
 
     async def withdraw(self, awaited: Awaited) -> Reply:
         await self.shop.payments.withdraw(Access("id", awaited.checkout_id, awaited.owner))
         return await self.now(awaited)
+
+    async def _look(self, awaited: Awaited) -> tuple[Reply, Language]:
+        access = Access("conversation", "", awaited.owner)
+        checkout = await self.shop.checkouts.by_id(awaited.checkout_id, access)
+        terms = awaited.terms.speaking(checkout.basket.language, self.shop.settings.language)
+        shown = await CheckoutShown(checkout).with_order(self.shop)
+        return self._reply(shown, replace(awaited, terms=terms)), terms.say
 
     def _reply(self, shown: CheckoutShown, awaited: Awaited) -> Reply:
         checkout, found = shown.checkout, Findings([shown], Audience(self.shop, awaited.terms))

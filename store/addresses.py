@@ -29,6 +29,48 @@ _EVERYDAY_NAMES = {
     "hong kong": "HK",
     "turkey": "TR",
 }
+_OTHER_LANGUAGES = ("de", "es", "fr")
+_EVERYDAY_TRANSLATIONS = {
+    "Angleterre": "GB",
+    "EE. UU.": "US",
+    "Gran Bretaña": "GB",
+    "Grande-Bretagne": "GB",
+    "Großbritannien": "GB",
+    "Holanda": "NL",
+    "Inglaterra": "GB",
+}
+# Neither Babel nor the address library translates these. Model-made, for the US and Canada.
+_TRANSLATED_REGIONS: dict[str, dict[str, tuple[str, ...]]] = {
+    "US": {
+        "CA": ("Kalifornien", "Californie"),
+        "DC": ("Distrito de Columbia",),
+        "FL": ("Floride",),
+        "GA": ("Géorgie",),
+        "HI": ("Hawái",),
+        "LA": ("Louisiane", "Luisiana"),
+        "MO": ("Misuri",),
+        "MS": ("Misisipi",),
+        "NC": ("Caroline du Nord", "Carolina del Norte"),
+        "ND": ("Dakota du Nord", "Dakota del Norte"),
+        "NH": ("Nuevo Hampshire",),
+        "NJ": ("Nueva Jersey",),
+        "NM": ("Nouveau-Mexique", "Nuevo México"),
+        "NY": ("Nueva York",),
+        "PA": ("Pennsylvanie", "Pensilvania"),
+        "SC": ("Caroline du Sud", "Carolina del Sur"),
+        "SD": ("Dakota du Sud", "Dakota del Sur"),
+        "VA": ("Virginie",),
+        "WV": ("Virginie-Occidentale", "Virginia Occidental"),
+    },
+    "CA": {
+        "BC": ("Britisch-Kolumbien", "Columbia Británica"),
+        "NB": ("Neubraunschweig", "Nuevo Brunswick"),
+        "NL": ("Neufundland und Labrador", "Terranova y Labrador"),
+        "NS": ("Neuschottland", "Nueva Escocia"),
+        "NT": ("Nordwest-Territorien", "Territorios del Noroeste"),
+        "PE": ("Prinz-Edward-Insel", "Isla del Príncipe Eduardo"),
+    },
+}
 # Our fields, by the address library's names for them.
 POSTAL_FIELDS = {
     "street_address": "street_address",
@@ -106,8 +148,27 @@ def _countries() -> dict[str, str]:
 
 
 def country_code(name: str) -> str | None:
-    """The ISO code for "US", "USA", "u.s." or "United States"."""
-    return _countries().get(name.strip().lower().replace(".", ""))
+    """The ISO code for "US", "USA", "u.s.", "United States" or "États-Unis"."""
+    code = _countries().get(name.strip().lower().replace(".", ""))
+    # Codes are all known by now, so they need not wait for other languages to load.
+    return code or (_translated_countries().get(_plain(name)) if len(name) > 3 else None)
+
+
+@cache
+def _translated_countries() -> dict[str, str]:
+    codes = set(_countries().values())
+    names = {
+        name: code
+        for language in _OTHER_LANGUAGES
+        for code, name in Locale(language).territories.items()
+        if code in codes
+    }
+    return {_plain(name): code for name, code in (names | _EVERYDAY_TRANSLATIONS).items()}
+
+
+def _plain(name: str) -> str:
+    """People leave out accents, hyphens and full stops, and write ö as oe."""
+    return re.sub(r"\W|(?<=[aou])e", "", _folded(name))
 
 
 @lru_cache(maxsize=256)
@@ -151,6 +212,8 @@ def _region_codes(country: str) -> dict[str, str]:
     """By every spelling. A short one counts only if it can mean one region alone."""
     choices = postal_rules(country).country_area_choices
     exact = {_folded(name): code for code, label in choices for name in (code, label)}
+    translated = _TRANSLATED_REGIONS.get(country, {}).items()
+    exact |= {_folded(name): code for code, names in translated for name in names}
     short: dict[str, set[str]] = {}
     for name, code in exact.items():
         short.setdefault(_KIND_OF_REGION.sub("", name), set()).add(code)

@@ -59,6 +59,7 @@ class Basket:
     consent: Mapping[str, bool] = field(default_factory=dict)  # Only what the buyer has decided.
     note: str = ""  # For the shop: a gift message, or how to deliver.
     confirmed_age: int = 0  # The buyer has said that they are at least this old.
+    language: str = ""  # The buyer's, such as "de", if it is known.
 
     @property
     def quantities(self) -> dict[str, int]:

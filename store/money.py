@@ -1,11 +1,12 @@
 """Amounts are integers in a currency's minor unit. All rounding happens here."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, lru_cache
 
-from babel import numbers
+from babel import Locale, numbers
 
 from store.errors import InvalidInput
 
@@ -56,10 +57,11 @@ def to_major(amount: int, currency: str) -> Decimal:
 
 
 @lru_cache(maxsize=4096)
-def format_money(amount: int, currency: str) -> str:
-    pattern = f"¤#,##0.{'0' * decimals(currency)}".rstrip(".")
+def format_money(amount: int, currency: str, locale: str = "en") -> str:
+    fraction = f".{'0' * decimals(currency)}".rstrip(".")
+    pattern = re.sub(r"\.0+", fraction, Locale.parse(locale).currency_formats["standard"].pattern)
     return numbers.format_currency(
-        to_major(amount, currency), currency, pattern, locale="en", currency_digits=False
+        to_major(amount, currency), currency, pattern, locale=locale, currency_digits=False
     )
 
 

@@ -56,4 +56,4 @@ class Findings:
 
     def remember(self, state: Memory) -> None:
         for result in self._results:
-            result.remember(state, self._to)
+            result.remember(state, self._to.model)

@@ -24,6 +24,11 @@ class Audience:
     def say(self) -> Language:
         return self.terms.say
 
+    @property
+    def model(self) -> "Audience":
+        """The model reads the records in English, whatever the shopper speaks."""
+        return Audience(self.shop, self.terms.speaking("en"))
+
     def money(self, amount: int) -> str:
         return self.say.money(amount, self.shop.currency)
 

@@ -87,7 +87,7 @@ class ShopTool(FunctionTool):
             if isinstance(result, CheckoutShown):
                 result = await result.with_order(self._shop)
             turn.steps.add(tool_context.function_call_id, Step(self.name, args, result))
-        return result.for_model(turn.audience)
+        return result.for_model(turn.audience.model)
 
     async def _refuse(self, error: ShopError, context: ToolContext) -> Refused:
         shop, access = self._shop, access_of(context)

@@ -1,5 +1,6 @@
 """What the model is shown before the shopper's message: the last few turns, and the shop note."""
 
+from babel import Locale
 from google.adk.agents.context import Context
 from google.adk.models import LlmRequest
 from google.adk.tools import BaseTool, ToolContext
@@ -20,6 +21,7 @@ from constants import (
     ADK_SEARCH_RESULTS_STATE,
 )
 from language.progress import progress
+from language.say import ENGLISH
 from protocol import Json
 from store.shop import Shop
 
@@ -70,15 +72,17 @@ class Briefing(BaseTool):
     async def _known(self, context: Context) -> Json:
         turn, state, shop = turn_of(context), context.session.state, self._shop
         known: Json = {"shopper": present(kept_of(context).as_json())}
+        if turn.audience.say is not ENGLISH:
+            known["shop_writes"] = Locale(turn.audience.say.code).english_name
         if checkout := await shop.checkouts.find(access_of(context)):
             turn.ends.shown = await CheckoutShown(checkout).with_order(shop)
-            known |= turn.ends.shown.for_model(turn.audience)
+            known |= turn.ends.shown.for_model(turn.audience.model)
             if not checkout.order:
                 known["order"] = turn.ends.earlier_order = await self._earlier_order(context)
         else:
-            known |= shipping_rates(None, turn.audience)
+            known |= shipping_rates(None, turn.audience.model)
         for news in await after_sale_news(shop, context):
-            known |= news.for_model(turn.audience)
+            known |= news.for_model(turn.audience.model)
             turn.ends.noted.append(news)
         known["earlier_lists"] = state.get(ADK_EARLIER_LISTS_STATE)
         known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
@@ -87,10 +91,12 @@ class Briefing(BaseTool):
             return known
         heard = heard_in(events_of_turn(context.session))
         likely = await ahead.products(heard, context)
-        known["likely"] = {words: found.for_model(turn.audience) for words, found in likely.items()}
+        known["likely"] = {
+            words: found.for_model(turn.audience.model) for words, found in likely.items()
+        }
         turn.ends.noted += likely.values()
         if policies := ahead.policies(heard):
-            known |= policies.for_model(turn.audience)
+            known |= policies.for_model(turn.audience.model)
             turn.ends.noted.append(policies)
         return {"sells": await shop.catalog.categories(), "contact": ahead.desk.contact} | known
 
@@ -98,4 +104,4 @@ class Briefing(BaseTool):
         """Without it, the model would know only what the history said of it at the time."""
         if not (keys := await self._shop.checkouts.last_order(access_of(context))):
             return ""
-        return progress(await self._shop.orders.by_token(keys.token), turn_of(context).audience.say)
+        return progress(await self._shop.orders.by_token(keys.token), ENGLISH)

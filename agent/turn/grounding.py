@@ -35,7 +35,7 @@ def _has_known_references(text: str, context: Context, passage: str) -> bool:
         turn.ends.note or "",
         _from_other_tools(context),
         *(said for _, said in history),
-        *(str(result.for_model(turn.audience)) for result in results),
+        *(str(result.for_model(turn.audience.model)) for result in results),
     ]
     known = " ".join(records)
     return all(re.search(rf"\b{re.escape(name)}\b", known, re.I) for name in named)
@@ -64,17 +64,17 @@ def has_known_amounts(text: str, context: Context, passage: str = "") -> bool:
             heard,
             passage,
             others,
-            str(shipping_rates(None, turn.audience)),
+            str(shipping_rates(None, turn.audience.model)),
             turn.ends.earlier_order,
             *(said for _, said in history),
             *_noted(state.get(ADK_SEARCH_RESULTS_STATE, [])),
             *_noted(state.get(ADK_PROPOSAL_STATE, [])),
-            *(text for result in results for text in result.on_record(turn.audience)),
+            *(text for result in results for text in result.on_record(turn.audience.model)),
         ]
     )
     known = {amount.value for amount in amounts(records)} | limits(heard) | numbers(others)
     known |= numbers(heard_in(events)) & numbers(" | ".join(_price_limits(turn)))
-    signs = turn.audience.money(0) + records
+    signs = turn.audience.money(0) + turn.audience.model.money(0) + records
     return all(amount.value in known and amount.sign in signs for amount in stated)
 
 

@@ -1,7 +1,7 @@
 """The turn in progress. It lives in `temp:` state, which ADK never stores."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
 from google.adk.agents.context import Context
 
@@ -13,7 +13,9 @@ from agent.replies.result import Audience, Result
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.message import Action, Incoming, json_object
 from agent.turn.steps import Steps
-from constants import ADK_TURN_STATE, DEFAULT_PORT
+from constants import ADK_HISTORY_STATE, ADK_LANGUAGE_STATE, ADK_TURN_STATE, DEFAULT_PORT
+from language.choosing import OTHER, conversation_language
+from language.say import LOCALES
 from protocol.http.callers import Caller
 from protocol.ucp.terms import Terms
 from store.catalog.model import Variant
@@ -54,10 +56,34 @@ class Turn:
     steps: Steps = field(default_factory=Steps)
     voice: Voice = field(default_factory=Voice)
     ends: Bookends = field(default_factory=Bookends)
+    language: str = ""  # The shopper's, if it is known and the shop speaks it.
 
     def __deepcopy__(self, memo: object) -> "Turn":
         # ADK copies state between events, and there must stay one of these for each turn.
         return self
+
+
+async def new_turn(
+    message: Incoming, shop: Shop, conversation_id: str, state: dict[str, Any], meter: Meter
+) -> Turn:
+    """If the message changes the conversation's language, `state` and the checkout follow."""
+    before = state.get(ADK_LANGUAGE_STATE, "")
+    language = conversation_language(message.text, before)
+    turn = _turn_in(language, message, shop, meter)
+    if language != before:
+        state[ADK_LANGUAGE_STATE] = language
+        if turn.language and ADK_HISTORY_STATE in state:  # A first message has no checkout.
+            access = Access("conversation", conversation_id, message.caller.owner)
+            await shop.checkouts.note_language(access, turn.language)
+    return turn
+
+
+def _turn_in(language: str, message: Incoming, shop: Shop, meter: Meter) -> Turn:
+    """`language` is the conversation's."""
+    known = language if language in LOCALES else message.caller.language
+    terms = message.terms.speaking(known, shop.settings.language)
+    steps = Steps(has_shoppers_language=language != OTHER)
+    return Turn(replace(message, terms=terms), Audience(shop, terms), meter, steps, language=known)
 
 
 def begin_turn(context: Context, shop: Shop) -> Turn:
@@ -66,9 +92,13 @@ def begin_turn(context: Context, shop: Shop) -> Turn:
     state = context.session.state
     if ADK_TURN_STATE not in state:
         base_url = shop.settings.public_url or f"http://127.0.0.1:{DEFAULT_PORT}"
-        action = Action.of(json_object(heard_in(events_of_turn(context.session))))
+        heard = heard_in(events_of_turn(context.session))
+        action = Action.of(json_object(heard))
         message = Incoming(Caller(base_url), Terms(base_url), actions=(action,) if action else ())
-        state[ADK_TURN_STATE] = Turn(message, Audience(shop, message.terms))
+        language = conversation_language("" if action else heard, state.get(ADK_LANGUAGE_STATE, ""))
+        if language:
+            context.state[ADK_LANGUAGE_STATE] = language
+        state[ADK_TURN_STATE] = _turn_in(language, message, shop, Meter())
     return turn_of(context)
 
 
@@ -86,6 +116,8 @@ def kept_of(context: Context) -> Kept:
 
 def access_of(context: Context) -> Access:
     """A conversation has one current checkout. Not by user: `adk web` has only one."""
-    message = turn_of(context).message
-    caller, subscriber = message.caller, message.terms.subscriber
-    return Access("conversation", context.session.id, caller.owner, caller.client, subscriber)
+    turn = turn_of(context)
+    caller, subscriber = turn.message.caller, turn.message.terms.subscriber
+    return Access(
+        "conversation", context.session.id, caller.owner, caller.client, subscriber, turn.language
+    )

@@ -57,7 +57,9 @@ class Step:
 
 
 class Steps:
-    def __init__(self) -> None:
+    def __init__(self, has_shoppers_language: bool = True) -> None:
+        """If the shop has no messages in their language, `last_step` leaves the model to reply."""
+        self._heeds_last_step = has_shoppers_language
         self._by_call: dict[str | None, Step] = {}
         self._edits: list[object] = []
         self.added: dict[str, set[int]] = {}  # The quantities added so far, by product id.
@@ -82,7 +84,9 @@ class Steps:
         return (
             len(batch) == len(calls)
             and any(
-                step.arguments.get(LAST_STEP) is True or step.result.ends_turn for step in batch
+                (self._heeds_last_step and step.arguments.get(LAST_STEP) is True)
+                or step.result.ends_turn
+                for step in batch
             )
             and not any(step.result.needs_model for step in batch)
         )

@@ -3,7 +3,7 @@
 import hashlib
 import ipaddress
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from protocol.errors import ProtocolError
 from protocol.http.limits import RateLimit
@@ -17,6 +17,7 @@ class Caller:
     base_url: str  # Where this caller reaches the shop; links are built on it.
     platform: Platform | None = None
     client: str | None = None  # What limits are counted under; None where none apply.
+    language: str = ""  # The best that the shop has for its Accept-Language.
 
     @property
     def owner(self) -> str:
@@ -40,11 +41,13 @@ class Callers:
             "messages", limits.guest_model_calls, limits.platform_model_calls, clock
         )
 
-    def identify(self, api_key: str | None, address: str, base_url: str) -> Caller:
+    def identify(
+        self, api_key: str | None, address: str, base_url: str, language: str = ""
+    ) -> Caller:
         """Count the request against its caller. A wrong key counts as a guest's request."""
         platform = self._platforms.get(_hash(api_key)) if api_key else None
         client = platform.name if platform else digest(_network(address))
-        caller = Caller(base_url, platform, None if self._is_local else client)
+        caller = Caller(base_url, platform, None if self._is_local else client, language)
         self.requests.take(caller)
         if api_key and not platform:
             raise ProtocolError("unauthorized", "This shop does not know that API key.")
@@ -52,7 +55,7 @@ class Callers:
 
     def recognise(self, guest: Caller, platform: Platform) -> Caller:
         """Move a request to the platform whose signature it turned out to carry."""
-        caller = Caller(guest.base_url, platform, None if self._is_local else platform.name)
+        caller = replace(guest, platform=platform, client=None if self._is_local else platform.name)
         self.requests.charge(guest, -1)
         self.requests.take(caller)
         return caller

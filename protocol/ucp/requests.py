@@ -81,7 +81,16 @@ class Discounts(Body):
     codes: list[str] | None = Field(None, max_length=MAX_CODES)
 
 
-class CartRequest(Body):
+class Context(Body):
+    currency: str | None = None
+    language: str | None = None  # A BCP 47 tag.
+
+
+class InContext(Body):
+    context: Context | None = None
+
+
+class CartRequest(InContext):
     line_items: list[LineItem] = Field(max_length=MAX_LINES)
     buyer: Buyer | None = None
     discounts: Discounts | None = None
@@ -128,18 +137,13 @@ class Filters(Body):
     price: PriceFilter | None = None
 
 
-class Context(Body):
-    currency: str | None = None
-
-
 class Pagination(Body):
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,6}$")
     limit: Count | None = None
 
 
-class CatalogRequest(Body):
+class CatalogRequest(InContext):
     filters: Filters | None = None
-    context: Context | None = None
 
 
 class SearchRequest(CatalogRequest):

@@ -1,8 +1,8 @@
 """What has been agreed with one caller."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from language.say import ENGLISH, Language
+from language.say import Language, first_language
 from protocol.ucp.capabilities import OFFERS
 from protocol.ucp.versions import DIALECTS, NATIVE, Dialect
 from store.checkout.model import Checkout, OrderKeys
@@ -16,6 +16,7 @@ class Terms:
     version: str = NATIVE
     capabilities: frozenset[str] = frozenset(OFFERS)
     subscriber: str | None = None  # Where its order events go. Pass it on in `Access`.
+    language: str = "en"
 
     @property
     def dialect(self) -> Dialect:
@@ -23,7 +24,12 @@ class Terms:
 
     @property
     def say(self) -> Language:
-        return ENGLISH
+        return first_language(self.language)
+
+    def speaking(self, *codes: str) -> "Terms":
+        """In the first of these languages that the shop speaks, or else as before."""
+        code = first_language(*codes, self.language).code
+        return self if code == self.language else replace(self, language=code)
 
     def link(self, path_or_url: str) -> str:
         return self.base_url + path_or_url if path_or_url.startswith("/") else path_or_url

@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from constants import UCP_AGENT_HEADER
+from language.choosing import preferred_language
 from protocol.errors import ProtocolError
 from protocol.http.callers import Caller, Callers
 from protocol.http.outbound import is_loopback
@@ -78,7 +79,8 @@ class Gate:
         if scope["path"].startswith(_UNCOUNTED):
             return Caller(base_url)
         address = scope["client"][0] if scope.get("client") else ""
-        return self._callers.identify(headers.get("x-api-key"), address, base_url)
+        language = preferred_language(headers.get("accept-language", ""))
+        return self._callers.identify(headers.get("x-api-key"), address, base_url, language)
 
     async def _signed_caller(
         self, scope: Scope, headers: Headers, caller: Caller, body: bytes

@@ -3,7 +3,7 @@
 from language.aftersale import message_words
 from language.orders import event_title
 from language.returns import goods, return_note, swaps
-from language.say import ENGLISH, Language
+from language.say import ENGLISH, Language, first_language
 from language.shopper import language_of
 from protocol.ucp.terms import Terms
 from server.mail.letter import Block, Letter, Link
@@ -20,7 +20,7 @@ QUOTED_TURNS = 10
 async def order_link(services: Services, name: str) -> Letter | None:
     if not (order := await _order(services, name)):
         return None
-    say = language_of(order)
+    say = language_of(order, services.shop)
     blocks: list[Block] = [
         say("Someone asked the shop's assistant for the link that changes this order."),
         say("If that was not you, do nothing. They have not been given the link."),
@@ -67,7 +67,11 @@ async def staff_answered(services: Services, thread: str, number: str) -> Letter
     if not (talk and talk.email) or talk.delivered >= int(number):
         return None
     order = await _order(services, talk.reference)
-    say = language_of(order) if order else ENGLISH
+    say = (
+        language_of(order, services.shop)
+        if order
+        else first_language(services.shop.settings.language)
+    )
     back = Link(say("Write back in the chat"), services.base_url)
     if order and not talk.conversation_id:
         if not services.shop.aftersale.finder.can_email(order):

@@ -20,7 +20,7 @@ async def not_approved(services: Services, attempt_id: str, token: str) -> Lette
     # A shopper who has paid again since has seen the answer.
     if attempt.ending is None or checkout.attempt_id not in (None, attempt_id):
         return None
-    say, name = language_of(attempt.purchase), attempt.reference
+    say, name = language_of(attempt.purchase, services.shop), attempt.reference
     blocks: list[Block] = [
         describe(attempt.ending, say),
         say("The hold on your card is released. Your bank may take some days to show it.")

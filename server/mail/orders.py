@@ -21,7 +21,7 @@ from store.orders.subscribers import confirms
 
 def to_buyer(services: Services, order: Order, subject: str, *blocks: Block) -> Letter:
     """Any letter about an order, which ends with the order's link."""
-    say = language_of(order)
+    say = language_of(order, services.shop)
     link = Link(say("See your order"), Terms(services.base_url).order_url(order.keys))
     trial = trial_notice(say) if order.is_test else ""
     return Letter(order.buyer.email, say, subject, (*blocks, trial, link), order.is_test)
@@ -29,7 +29,7 @@ def to_buyer(services: Services, order: Order, subject: str, *blocks: Block) -> 
 
 def news_of(services: Services, order: Order, event: OrderEvent) -> Letter | None:
     """`order` is as it stands now. None if the news is no longer true."""
-    say, name, shop = language_of(order), order.reference, services.shop.name
+    say, name, shop = language_of(order, services.shop), order.reference, services.shop.name
     if confirms(event):
         subject = say("Your order {reference} from {shop}", reference=name, shop=shop)
         return to_buyer(services, order, subject, *_confirmation(order, shop, say))

@@ -7,7 +7,6 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from language.say import ENGLISH
 from server.pages.checkout import Pressed, press, view
 from server.pages.forms import read_form
 from server.pages.order import order_page
@@ -42,17 +41,22 @@ class HostedPages:
     async def _checkout(self, request: Request) -> Response:
         access, form = _access(request), await read_form(request)
         if request.method == "POST":
+            if language := caller_of(request).language:
+                await self._shop.checkouts.note_language(access, language, is_guess=True)
             pressed = await press(self._shop, access, form)
         else:
             pressed = Pressed(defaultdict(str, edit="change" if "edit" in form else ""))
         checkout = await self._shop.checkouts.find(access)
         if checkout is None:
-            return self._pages.render("missing.html", NoCheckout(access.by))
+            return self._pages.render(
+                "missing.html", NoCheckout(access.by), language=self._pages.language(request)
+            )
         if request.method == "POST":
             await note_press(self._shop, access, pressed, checkout)
         if checkout.order:
             return see_other(f"/orders/{checkout.order.token}")
-        shown = view(self._shop, checkout, pressed, ENGLISH, is_hosted=True)
+        say = self._pages.language(request, checkout.basket.language)
+        shown = view(self._shop, checkout, pressed, say, is_hosted=True)
         has_more_to_show = pressed.error or pressed.removed or shown.form
         if request.method == "POST" and not (form["in_place"] or has_more_to_show):
             return see_other(f"/checkout/{checkout.token}")  # So that a reload sends nothing.
@@ -66,6 +70,7 @@ class HostedPages:
             "checkout.html",
             pressed.error,
             _STRIPE_POLICY if self._pages.stripe_key else None,
+            language=say,
             view=shown,
             challenge_secret=secret,
             is_bank_unreachable=is_bank_unreachable,

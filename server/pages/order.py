@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from language.addresses import address_fields
-from language.say import ENGLISH
+from language.say import Language
 from protocol.order_forms import fields_of, request_in
 from server.pages.forms import Form, read_form
 from server.pages.rendering import Pages, see_other
@@ -23,7 +23,10 @@ async def order_page(pages: Pages, request: Request) -> Response:
     try:
         order = await shop.orders.by_token(request.path_params["token"])
     except NotFound:
-        return pages.render("missing.html", NotFound("There is no order at this link."))
+        say = pages.language(request)
+        missing = NotFound(say("There is no order at this link."))
+        return pages.render("missing.html", missing, language=say)
+    say = pages.language(request, order.language)
     is_post, here = request.method == "POST", f"/orders/{order.token}"
     try:
         if is_post and form["do"] == "write":
@@ -35,14 +38,16 @@ async def order_page(pages: Pages, request: Request) -> Response:
                 return see_other(f"{here}#messages" if plan.via_staff else here)
             plan = await shop.aftersale.changes.plan(order, asked)
             fields = fields_of(asked) | {"fingerprint": plan.fingerprint}
-            return pages.render("order/confirm.html", order=order, plan=plan, fields=fields)
+            return pages.render(
+                "order/confirm.html", language=say, order=order, plan=plan, fields=fields
+            )
     except ShopError as error:
-        return await _as_it_stands(pages, await shop.orders.by_token(order.token), form, error)
-    return await _as_it_stands(pages, order, form, None)
+        return await _as_it_stands(pages, await shop.orders.by_token(order.token), form, error, say)
+    return await _as_it_stands(pages, order, form, None, say)
 
 
 async def _as_it_stands(
-    pages: Pages, order: Order, form: Form, error: ShopError | None
+    pages: Pages, order: Order, form: Form, error: ShopError | None, say: Language
 ) -> Response:
     after = pages.shop.aftersale
     if thread := await after.inbox.on_order(order):
@@ -50,10 +55,11 @@ async def _as_it_stands(
     return pages.render(
         "order.html",
         error,
+        language=say,
         order=order,
         options=await after.changes.options(order),
         thread=thread,
         typed=form if error else {},
         details=details_of(order),
-        address_fields=partial(address_fields, say=ENGLISH),
+        address_fields=partial(address_fields, say=say),
     )

@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from agent.replies.products import MOST_COMPARED
-from language.say import ENGLISH, Language
+from language.say import Language
 from protocol import Json
 from protocol.errors import ProtocolError
 from server.pages.rendering import Pages
@@ -106,13 +106,15 @@ async def compare(shop: Shop, cards: Sequence[Card], say: Language) -> Compariso
 
 async def look_closer(pages: Pages, request: Request) -> Response:
     """What the storefront's dialog shows: one product in full, or a few side by side."""
+    say = pages.language(request, request.query_params.get("language", ""))
     if not pages.services.settings.guests:
-        raise ProtocolError("forbidden", ENGLISH("This shop is closed to guests."))
+        raise ProtocolError("forbidden", say("This shop is closed to guests."))
     ids = request.query_params.getlist("id")[:MOST_COMPARED]
     cards = list((await cards_for(pages.shop, ids)).values())
     return pages.render(
         "chat/closer.html",
         error=None if cards else NotFound(),
+        language=say,
         cards=cards,
-        comparison=await compare(pages.shop, cards, ENGLISH) if len(cards) > 1 else None,
+        comparison=await compare(pages.shop, cards, say) if len(cards) > 1 else None,
     )

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
+from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
 from language import aftersale
@@ -17,9 +18,9 @@ from language.pages import script_words
 from language.progress import progress as order_news
 from language.receipts import discount_title, sums
 from language.returns import goods, replacements
-from language.say import ENGLISH
+from language.say import ENGLISH, Language, first_language
 from server.pages.prose import prose
-from server.services import Services
+from server.services import Services, caller_of
 from store.errors import Conflict, LimitExceeded, NotFound, ShopError
 from store.ids import new_token, reference
 from store.money import to_major
@@ -52,16 +53,25 @@ class Pages:
     def __init__(self, services: Services) -> None:
         self.services, self.shop = services, services.shop
         self.stripe_key = self.shop.provider.handlers[0].config.get("publishable_key")
+        self._environments: dict[str, Environment] = {}
+
+    def language(self, request: Request, known: str = "") -> Language:
+        """`known` is the language of the conversation, checkout or order that the page shows."""
+        return first_language(known, caller_of(request).language, self.shop.settings.language)
 
     def render(
         self,
         template: str,
         error: ShopError | None = None,
         policy: Mapping[str, str] | None = None,
+        language: Language = ENGLISH,
         **context: object,
     ) -> HTMLResponse:
         """`error` is why the request was refused. `policy` replaces directives of the CSP."""
-        html = self._templates.get_template(template).render(error=error, **context)
+        if language.code not in self._environments:
+            self._environments[language.code] = self._templates(language)
+        templates = self._environments[language.code]
+        html = templates.get_template(template).render(error=error, **context)
         directives = {**_POLICY, **(policy or {})}
         csp = "; ".join(f"{name} {sources}" for name, sources in directives.items())
         status = next((n for kind, n in _STATUS.items() if isinstance(error, kind)), 422)
@@ -69,11 +79,10 @@ class Pages:
             html, status if error else 200, PRIVATE | {"Content-Security-Policy": csp}
         )
 
-    @cached_property
-    def _templates(self) -> "Environment":
+    def _templates(self, say: Language) -> "Environment":
         from jinja2 import Environment, PackageLoader, StrictUndefined
 
-        shop, say = self.shop, ENGLISH
+        shop = self.shop
         templates = Environment(
             loader=PackageLoader("server.pages"),
             autoescape=True,
@@ -87,6 +96,7 @@ class Pages:
             look=self.services.settings.storefront,
             stripe_key=self.stripe_key,
             say=say,
+            page_language=say.code,
             script_words=partial(script_words, say),
             address_lines=partial(address_lines, say=say),
             order_news=partial(order_news, say=say),

@@ -14,9 +14,9 @@ from agent.replies.kept import Kept
 from agent.replies.products import MOST_COMPARED
 from agent.replies.result import Audience
 from agent.specialists.exclusions import screen
-from constants import UCP_EXTENSION_URIS, UCP_PROFILE_PATH
+from constants import ADK_LANGUAGE_STATE, UCP_EXTENSION_URIS, UCP_PROFILE_PATH
 from language.pages import without_ids
-from language.say import ENGLISH, Language, sentences
+from language.say import LOCALES, Language, sentences
 from protocol.errors import ProtocolError
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import NATIVE
@@ -60,7 +60,9 @@ class Storefront:
 
     async def _front(self, request: Request) -> Response:
         if not self._settings.guests:
-            return self._pages.render("closed.html", policy=self._policy)
+            return self._pages.render(
+                "closed.html", policy=self._policy, language=self._pages.language(request)
+            )
         response = await self._draw(request, Transcript(), None, Pressed(defaultdict(str)))
         del response.headers["X-Robots-Tag"]
         return response
@@ -69,13 +71,19 @@ class Storefront:
         """The page for one conversation, after a form. Its id is the key, so it is in the body."""
         caller, form = caller_of(request), await read_form(request)
         if not (self._settings.guests and is_strong(form["conversation"])):
-            raise ProtocolError("forbidden", without_ids(NoConversation(), ENGLISH))
+            raise ProtocolError(
+                "forbidden", without_ids(NoConversation(), self._pages.language(request))
+            )
         key = conversation_key(form["conversation"], GUEST)
-        access = Access("conversation", key, client=caller.client)
         try:
             transcript = await self._shop.conversations.transcript(key, GUEST)
         except NoConversation as error:
-            raise ProtocolError("forbidden", without_ids(error, ENGLISH)) from None
+            raise ProtocolError(
+                "forbidden", without_ids(error, self._pages.language(request))
+            ) from None
+        spoken = transcript.state.get(ADK_LANGUAGE_STATE, "")
+        language = spoken if spoken in LOCALES else caller.language
+        access = Access("conversation", key, client=caller.client, language=language)
         pressed = await press(self._shop, await self._access_for(form, access), form)
         checkout = await self._shop.checkouts.find(access)
         await note_press(self._shop, access, pressed, checkout)
@@ -113,11 +121,13 @@ class Storefront:
         pressed: Pressed,
         thread: Thread | None = None,
     ) -> Response:
-        shop, say, toast = self._shop, ENGLISH, ""
+        shop, toast = self._shop, ""
+        say = self._pages.language(request, transcript.state.get(ADK_LANGUAGE_STATE, ""))
         if (pressed.error and not checkout) or pressed.form["do"] == "add":
             # The basket may be out of sight.
             toast, pressed = _news(pressed, checkout, say), replace(pressed, error=None)
-        kept, to = Kept.of(transcript.state), Audience(shop, Terms(caller_of(request).base_url))
+        terms = Terms(caller_of(request).base_url, language=say.code)
+        kept, to = Kept.of(transcript.state), Audience(shop, terms)
         basket = checkout and view(shop, checkout, pressed, say, is_hosted=False)
         if basket and basket.checkout.status.is_open:
             # These forms pass no tool, so what they add is checked here.
@@ -131,10 +141,11 @@ class Storefront:
         return self._pages.render(
             "storefront.html",
             policy=self._policy,
+            language=say,
             config={
                 "name": shop.name,
                 "extension": UCP_EXTENSION_URIS[NATIVE],
-                "profile": Terms(caller_of(request).base_url).link(UCP_PROFILE_PATH),
+                "profile": terms.link(UCP_PROFILE_PATH),
             },
             suggestions=suggestions or (DEMO_SUGGESTIONS if shop.is_demo else ()),
             categories=categories,

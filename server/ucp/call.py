@@ -60,10 +60,17 @@ class Call(Generic[B]):
     id: str
     body: B
     key: Key | None
+    language: str = ""  # The shopper's, if the request names one that the shop speaks.
 
     def access(self, by: Literal["id", "cart"] = "id", key: str | None = None) -> Access:
         caller = self.caller
-        return Access(by, key or self.id, caller.owner, caller.client, self.terms.subscriber)
+        return Access(
+            by, key or self.id, caller.owner, caller.client, self.terms.subscriber, self.language
+        )
+
+    def terms_for(self, checkout: Checkout) -> Terms:
+        """Most calls have no `context`, so the checkout keeps the language that one gave."""
+        return self.terms.speaking(checkout.basket.language)
 
     def answer(self, present: Callable[[Checkout], Document]) -> Answer:
         return Answer(present, self.key)

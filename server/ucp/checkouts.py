@@ -30,7 +30,7 @@ async def create(call: Call[NewCheckoutRequest]) -> Document:
 async def get(call: Call[None]) -> Document:
     checkout = await call.shop.checkouts.get(call.access())
     order = await call.shop.orders.by_token(checkout.order.token) if checkout.order else None
-    return checkout_document(checkout, call.shop, call.terms, order)
+    return checkout_document(checkout, call.shop, call.terms_for(checkout), order)
 
 
 async def update(call: Call[CheckoutRequest]) -> Document:
@@ -61,8 +61,11 @@ async def cancel(call: Call[None]) -> Document:
 
 
 async def get_order(call: Call[None]) -> Document:
-    return order_document(await call.shop.orders.owned_by(call.caller.owner, call.id), call.terms)
+    order = await call.shop.orders.owned_by(call.caller.owner, call.id)
+    return order_document(order, call.terms.speaking(order.language))
 
 
 def _answer(call: Call[B]) -> Answer:
-    return call.answer(lambda checkout: checkout_document(checkout, call.shop, call.terms))
+    return call.answer(
+        lambda checkout: checkout_document(checkout, call.shop, call.terms_for(checkout))
+    )

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from language.choosing import preferred_language
 from language.errors import describe
 from protocol import Json
 from protocol.errors import ProtocolError
@@ -200,6 +201,9 @@ async def perform(
                 await services.shop.platforms.missed_update(Access(by, received.id, caller.owner))
         raise
     terms = await services.negotiator.negotiate(caller, received.profile_url)
+    context = body.context if isinstance(body, requests.InContext) else None
+    language = preferred_language((context and context.language) or "")
+    terms = terms.speaking(language, caller.language, services.shop.settings.language)
     if not is_served(terms.dialect):
         since = oldest_with(is_served)
         content = f"This call needs UCP {since} or later, and your profile has {terms.version}."
@@ -208,7 +212,9 @@ async def perform(
         text = f"Your platform's profile does not list {operation.capability} {terms.version}."
         return _failure("capabilities_incompatible", text, terms)
     try:
-        return await operation.run(Call(services.shop, caller, terms, received.id, body, key))
+        return await operation.run(
+            Call(services.shop, caller, terms, received.id, body, key, language)
+        )
     except KeyReused as error:
         raise ProtocolError("idempotency_conflict", describe(error, terms.say)) from None
     except ShopError as error:

@@ -103,6 +103,7 @@ class Access:
     owner: str = GUEST
     client: str | None = None  # A guest's network address, hashed, where limits apply.
     subscriber: str | None = None  # Who wants order events; opaque to the store.
+    language: str = ""  # The shopper's, if it is known. An edit stores it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +124,10 @@ class Purchase:
     @property
     def note(self) -> str:
         return self.basket.note
+
+    @property
+    def language(self) -> str:
+        return self.basket.language
 
     @property
     def delivery(self) -> Delivery:

@@ -112,6 +112,17 @@ class Checkouts:
 
         await self.db.write(write)
 
+    async def note_language(self, access: Access, language: str, *, is_guess: bool = False) -> None:
+        """A guess does not replace one that is known. It counts no quote as shown."""
+
+        def write(connection: Connection) -> None:
+            record = records.find(connection, access, lock=True)
+            if record and record.status.is_open and not (is_guess and record.basket.language):
+                basket = replace(record.basket, language=language)
+                records.save(connection, replace(record, basket=basket))
+
+        await self.db.write(write)
+
     def current(self, connection: Connection, access: Access) -> Checkout:
         return self.view(connection, records.get(connection, access), access)
 
@@ -189,6 +200,8 @@ class Checkouts:
         self, connection: Connection, record: Record, access: Access, change: Change
     ) -> tuple[Record, Checkout]:
         wanted = change(record.basket)
+        if access.language not in ("", wanted.language):
+            wanted = replace(wanted, language=access.language)
         variants = self._variants(connection, wanted)
         # A platform sends its whole checkout or cart, and learns line by line what cannot be had.
         is_edit = access.by not in ("id", "cart")

@@ -96,6 +96,7 @@ class Order:
     paid_there: bool = False  # At that shop's checkout, so there is no attempt and no address.
     subscriber: str | None = None  # The platform that hears of its events.
     is_erased: bool = False  # Its buyer is.
+    language: str = ""  # Its buyer's, such as "de", if it is known.
 
     @property
     def reference(self) -> str:

@@ -62,6 +62,7 @@ class Outbox:
             recipient=purchase.recipient,
             delivery=purchase.delivery,
             note=purchase.note,
+            language=purchase.language,
             events=(Placed(self.clock()),),
             outside_id=attempt.outside_id,
             subscriber=attempt.subscriber,

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from language.say import ENGLISH
 from server.pages.forms import Form, read_form
 from server.pages.rendering import Pages, see_other
 from store.errors import InvalidInput, NotFound, ShopError
@@ -49,7 +50,9 @@ class Visit:
 
     async def render(self, template: str, **context: object) -> Response:
         counts = await self.shop.staff.queue_lengths()
-        return self.pages.render(template, self.error, None, visit=self, counts=counts, **context)
+        return self.pages.render(
+            template, self.error, None, ENGLISH, visit=self, counts=counts, **context
+        )
 
     def done(self, what: str, **query: str | list[str]) -> Response:
         """Back to the page, which reads the outcome from the records. A reload repeats nothing."""

@@ -20,7 +20,7 @@ async def slip(visit: Visit) -> Response:
         parcels[NEXT] = order.unfulfilled
     if asked["parcel"] not in parcels:
         raise NotFound(f"Order {order.reference} has no such parcel.")
-    say, packed = language_of(order), parcels[asked["parcel"]]
+    say, packed = language_of(order, shop), parcels[asked["parcel"]]
     return await visit.render(
         "staff/slip.html",
         say=say,
