@@ -26,8 +26,7 @@ class Details(Result):
 
     def for_model(self, to: Audience) -> Json:
         views = [self._view(product, to) for product in self.products]
-        more = {"unknown_ids": self.unknown, "one_of_each": self._together(to)}
-        return {"products": views} | present(more)
+        return {"products": views} | present({"unknown_ids": self.unknown}) | self._sums(to)
 
     def in_words(self, to: Audience) -> str:
         """Only when no model has answered from it, as for a caller's own action."""
@@ -35,7 +34,7 @@ class Details(Result):
 
     def on_record(self, to: Audience) -> Iterator[str]:
         yield from prices_of(self.products, to)
-        yield self._together(to)
+        yield from self._sums(to).values()
 
     def after(self, earlier: list[Result]) -> list[Result]:
         return [*(result for result in earlier if not isinstance(result, Details)), self]
@@ -43,13 +42,16 @@ class Details(Result):
     def leading_to(self, variant_ids: set[str]) -> None:
         return None
 
-    def _together(self, to: Audience) -> str:
-        """A sum that the model may not do itself. Empty while a price depends on a choice."""
+    def _sums(self, to: Audience) -> dict[str, str]:
+        """Those that the model may not do itself. None while a price depends on a choice."""
         is_settled = all(
             p.variant_named or len({v.price for v in p.variants}) == 1 for p in self.products
         )
-        total = sum(product.variants[0].price for product in self.products)
-        return to.money(total) if is_settled and len(self.products) > 1 else ""
+        prices = [product.variants[0].price for product in self.products]
+        if not is_settled or len(prices) < 2:
+            return {}
+        sums = {"one_of_each": sum(prices), "dearest_less_cheapest": max(prices) - min(prices)}
+        return {name: to.money(amount) for name, amount in sums.items()}
 
     def _view(self, product: Product, to: Audience) -> Json:
         shown, room = product.variants[:SHOWN_VARIANTS], DESCRIPTION_LENGTH // len(self.products)

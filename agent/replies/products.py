@@ -171,6 +171,8 @@ def _view(product: Product, to: Audience) -> Json:
 def _line(product: Product, to: Audience) -> str:
     best, say = product.variants[0], to.say
     price = to.money(best.price)
+    if best.list_price:
+        price = say("{price}, was {before}", price=price, before=to.money(best.list_price))
     price = price if best.in_stock else say("{price}, sold out", price=price)
     line = f"{best.title}: {price} (id {best.id})"
     others = [variant.label for variant in product.variants[1:] if variant.in_stock]

@@ -68,6 +68,7 @@ class AnsweringTools:
         """Send your reply and end the turn.
 
         Args:
+            text: With no amount from a description.
             product_ids: Cards to show, in the order that your text names them.
             compare: Show up to 4 side by side.
             sources: Of the policies used.

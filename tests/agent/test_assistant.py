@@ -133,6 +133,20 @@ async def test_the_model_chooses_the_cards_and_numbers_follow_what_was_shown(ada
     assert earlier[1] == {"n": 2, "title": "Oat Cookies", "product_id": "oat-cookies"}
 
 
+async def test_the_shop_works_out_a_difference_in_price(store, ada, model):
+    sells(store, ["sku,name,price,compare at price", "a,Road Bike,450,", "b,City Bike,329,429"])
+    words = "It is $121.00 more."
+    model.will(
+        call("get_product_details", product_ids=["a", "b"]),
+        call("answer", text=words),
+        search("city bike", last_step=True),
+    )
+
+    assert (await ada.says("how much more is the road bike?")).text == words
+    assert result(model)["dearest_less_cheapest"] == "$121.00"
+    assert "$329.00, was $429.00" in (await store.shopper(ucp=False).says("city bike")).text
+
+
 async def test_two_sizes_of_one_shirt_make_one_card(store, ada, model):
     sells(store, ["sku,name,size,price", "s,Shirt,S,9", "m,Shirt,M,9"])
     model.will(call("answer", text="It comes in two sizes.", product_ids=["m", "s"]))
