@@ -5,25 +5,55 @@ from collections.abc import Iterator
 from language.orders import headline, unpaid_notice
 from language.returns import goods, return_standing, swaps
 from language.say import Language, sentences
-from store.orders.events import ItemsSwapped, LinesDropped, ReplacementSent, Tracking
+from store.orders.events import (
+    DetailsCorrected,
+    Fulfilled,
+    ItemsSwapped,
+    LinesDropped,
+    OrderEvent,
+    RefundEnded,
+    ReplacementSent,
+    ReturnEvent,
+    Tracking,
+    TrackingCorrected,
+)
 from store.orders.model import Order, OrderStatus, RefundState
+from store.orders.returns import Return
 
 
 def progress(order: Order, say: Language) -> str:
     """The order as it stands, with its parcels and refunds. It holds no key and no address."""
-    facts = {"reference": order.reference, "total": _money(order.quote.total, order, say)}
-    if _is_confirmed(order):
-        opening = say("Your order {reference} for {total} is confirmed.", **facts)
-    else:
-        is_unpaid = order.status is OrderStatus.UNPAID
-        state = unpaid_notice(say) if is_unpaid else f"{headline(order, say)}."
-        opening = say("Order {reference}, for {total}: {state}", state=state, **facts)
     parcels = (_tracking(parcel.tracking, say) for parcel in order.fulfilments)
     notes = (say("The shop wrote: {text}", text=note.text) for note in order.notes[-1:])
     pickup = order.pickup_notice.message if order.pickup_notice and order.can_ship else ""
     return sentences(
-        opening, pickup, *_changes(order, say), *_refunds(order, say), *parcels, *notes
+        _opening(order, say), pickup, *_changes(order, say), *_refunds(order, say), *parcels, *notes
     )
+
+
+def progress_of(event: OrderEvent, order: Order, say: Language) -> str:
+    """Only the part of `progress` that this event concerns."""
+    if isinstance(event, ReturnEvent):
+        return _return(next(asked for asked in order.returns if asked.id == event.id), order, say)
+    match event:
+        case Fulfilled(id=name) | TrackingCorrected(parcel_id=name):
+            facts = [_tracking(p.tracking, say) for p in order.fulfilments if p.id == name]
+        case LinesDropped() | RefundEnded():
+            facts = list(_refunds(order, say))
+        case ItemsSwapped() | DetailsCorrected():
+            facts = []
+        case _:
+            return progress(order, say)
+    return sentences(_opening(order, say), *facts)
+
+
+def _opening(order: Order, say: Language) -> str:
+    facts = {"reference": order.reference, "total": _money(order.quote.total, order, say)}
+    if _is_confirmed(order):
+        return say("Your order {reference} for {total} is confirmed.", **facts)
+    is_unpaid = order.status is OrderStatus.UNPAID
+    state = unpaid_notice(say) if is_unpaid else f"{headline(order, say)}."
+    return say("Order {reference}, for {total}: {state}", state=state, **facts)
 
 
 def _is_confirmed(order: Order) -> bool:
@@ -42,10 +72,15 @@ def _changes(order: Order, say: Language) -> Iterator[str]:
             yield say("Taken off the order: {items}.", items=goods(event.lines, order, event))
         elif isinstance(event, ItemsSwapped):
             yield say("It now has {swaps}.", swaps=swaps(event, say))
-    sent = {e.id: e.tracking for e in order.events if isinstance(e, ReplacementSent)}
     for asked in order.returns:
-        yield return_standing(asked, order, say)
-        yield _tracking(sent[asked.id], say) if asked.id in sent else ""
+        yield _return(asked, order, say)
+
+
+def _return(asked: Return, order: Order, say: Language) -> str:
+    sent = (e for e in order.events if isinstance(e, ReplacementSent) and e.id == asked.id)
+    return sentences(
+        return_standing(asked, order, say), *(_tracking(e.tracking, say) for e in sent)
+    )
 
 
 def _refunds(order: Order, say: Language) -> Iterator[str]:

@@ -30,19 +30,22 @@ async def order_link(services: Services, name: str) -> Letter | None:
     return Letter(order.buyer.email, say, subject, blocks, order.is_test)
 
 
+def news_subject(event: events.OrderEvent, order: Order, say: Language) -> str:
+    title = event_title(event, order, say)
+    return say("Your order {reference}: {news}", reference=order.reference, news=title)
+
+
 def change_news(
     event: events.LinesDropped | events.ItemsSwapped | events.ReturnEvent,
     order: Order,
     say: Language,
-) -> tuple[str, str]:
-    """A subject, and what happened."""
+) -> str:
     title = event_title(event, order, say)
-    subject = say("Your order {reference}: {news}", reference=order.reference, news=title)
     if isinstance(event, events.LinesDropped):
-        return subject, f"{title}: {goods(event.lines, order)}"
+        return f"{title}: {goods(event.lines, order, event)}"
     if isinstance(event, events.ItemsSwapped):
-        return subject, f"{title}: {swaps(event, say)}"
-    return subject, f"{title}: {return_note(event, order, say)}"
+        return f"{title}: {swaps(event, say)}"
+    return f"{title}: {return_note(event, order, say)}"
 
 
 async def shopper_wrote(services: Services, thread: str) -> Letter | None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from language.addresses import address_lines
 from language.goods import age_confirmed, downloads
 from language.orders import trial_notice
-from language.progress import has_news, progress
+from language.progress import has_news, progress, progress_of
 from language.receipts import sums
 from language.say import Language
 from language.shopper import language_of
 from protocol.ucp.terms import Terms
-from server.mail.aftersale import change_news
+from server.mail.aftersale import change_news, news_subject
 from server.mail.letter import Block, Figures, Letter, Link
 from server.services import Services
 from store.orders import events
@@ -33,12 +33,12 @@ def news_of(services: Services, order: Order, event: OrderEvent) -> Letter | Non
     if confirms(event):
         subject = say("Your order {reference} from {shop}", reference=name, shop=shop)
         return to_buyer(services, order, subject, *_confirmation(order, shop, say))
-    blocks: list[Block] = [progress(order, say)]
+    blocks: list[Block] = [progress_of(event, order, say)]
     match event:
         case events.Fulfilled(id=parcel_id) if not order.is_pickup:
             subject = (
                 say("Part of your order {reference} has been shipped", reference=name)
-                if order.unfulfilled or len(order.fulfilments) > 1
+                if order.unfulfilled or parcel_id != order.fulfilments[-1].id
                 else say("Your order {reference} has been shipped", reference=name)
             )
             blocks += _parcel(order, parcel_id, say)
@@ -53,6 +53,9 @@ def news_of(services: Services, order: Order, event: OrderEvent) -> Letter | Non
             blocks.append(say("Nothing was charged.") if order.is_unpaid else "")
         case events.PaymentFailed() if order.is_unpaid:
             subject = say("The payment for your order {reference} failed", reference=name)
+        case events.DetailsCorrected() if order.can_ship or order.fulfilments:
+            subject = news_subject(event, order, say)
+            blocks.append(_destination(order, say))
         case events.RefundEnded():
             return _refund(services, order, event, say)
         case (
@@ -63,8 +66,8 @@ def news_of(services: Services, order: Order, event: OrderEvent) -> Letter | Non
             | events.ReturnReceived()
             | events.ReplacementSent()
         ):
-            subject, news = change_news(event, order, say)
-            blocks.insert(0, news)
+            subject = news_subject(event, order, say)
+            blocks.insert(0, change_news(event, order, say))
         case _:
             return None
     return to_buyer(services, order, subject, *blocks)
@@ -118,7 +121,7 @@ def _refund(
     else:
         return None
     goods = _listed(say("The refund is for:"), refund.lines, order)
-    return to_buyer(services, order, subject, progress(order, say), goods, how)
+    return to_buyer(services, order, subject, progress_of(event, order, say), goods, how)
 
 
 def _listed(title: str, quantities: events.Quantities, order: Order) -> str:

@@ -41,7 +41,7 @@ Subscribers = Mapping[str, Callable[[Order, OrderEvent], bool]]
 
 def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
     def email(order: Order, event: OrderEvent) -> bool:
-        is_news = isinstance(event, _BUYERS_NEWS) or _needs_confirming(order, event)
+        is_news = isinstance(event, _BUYERS_NEWS) or _needs_telling(order, event)
         if order.outside_id and not isinstance(event, events.ReadyForPickup):
             return False  # The connected shop sends its own, of all that it knows.
         # Anyone can place a test order in any name, so a public shop mails none of them.
@@ -70,12 +70,14 @@ def subscribers(settings: StoreSettings, is_local: bool) -> Subscribers:
 
 def confirms(event: OrderEvent) -> bool:
     """Whether the email for this event is the confirmation. Format 0001 queued it on Placed."""
-    return isinstance(event, Paid | PaidAnotherWay | DetailsCorrected | events.Placed)
-
-
-def _needs_confirming(order: Order, event: OrderEvent) -> bool:
     if isinstance(event, DetailsCorrected):
-        # The first one went to a wrong address, so the buyer has no link to the order.
+        return "buyer.email" in event.was
+    return isinstance(event, Paid | PaidAnotherWay | events.Placed)
+
+
+def _needs_telling(order: Order, event: OrderEvent) -> bool:
+    if isinstance(event, DetailsCorrected):
+        # A new email address has no link yet. And anyone with the link can redirect the parcel.
         stands = order.is_paid and order.status not in (OrderStatus.CANCELED, OrderStatus.REFUNDED)
-        return stands and "buyer.email" in event.was
+        return stands and any(name.startswith(("buyer.email", "address.")) for name in event.was)
     return isinstance(event, Paid | PaidAnotherWay)

@@ -57,6 +57,25 @@ async def test_the_buyer_hears_of_each_parcel_and_refund_with_who_sold_it(open_a
     assert len({message["Message-ID"] for message in (shipped, corrected, refunded)}) == 3
 
 
+async def test_an_email_tells_of_its_own_news_and_a_new_address_is_news(open_a_shop):
+    store = await open_a_shop()
+    name, orders = (await store.shopper().buys("pot", 2)).order["label"], store.shop.orders
+    await store.after()
+
+    await orders.correct_details(name, "shopper", {"address.street_address": "48 Alder Lane"})
+    [moved] = await arrives(store)
+    await orders.ship(name, "sam", "UPS", "1Z", lines={"line_1": 1})
+    await orders.refund(name, "sam", 500, "key")
+    await store.after()
+    await orders.ship(name, "sam", "DHL", "2Z")
+    [last] = await arrives(store)
+
+    assert moved["Subject"] == f"[Test] Your order {name}: Details corrected"
+    assert "48 Alder Lane" in text(moved)
+    assert last["Subject"] == f"[Test] Your order {name} has been shipped"
+    assert "Your order is on its way. Tracking: DHL 2Z.\n" in text(last)
+
+
 async def test_a_failed_payment_is_told_only_while_it_is_true(open_a_shop):
     store = await open_a_shop(provider=Lapsing())
     first = (await store.shopper().buys()).order["label"]
