@@ -87,14 +87,14 @@ class Storefront:
         pressed = await press(self._shop, await self._access_for(form, access), form)
         checkout = await self._shop.checkouts.find(access)
         await note_press(self._shop, access, pressed, checkout)
-        if form["do"] == "add" or (checkout and checkout.order):
-            # The press, or the order, may be newer than the transcript.
-            transcript = await self._shop.conversations.transcript(key, GUEST)
         if checkout and not checkout.order:
             # As the page sees it: the pay form itself says what was shown.
             checkout = await self._shop.checkouts.get(
                 replace(access, by="token", key=checkout.token)
             )
+        if form["do"] == "add" or (checkout and checkout.order):
+            # The press, or the order, may be newer than the transcript.
+            transcript = await self._shop.conversations.transcript(key, GUEST)
         inbox = self._shop.aftersale.inbox
         if thread := await inbox.in_chat(key):
             await inbox.mark_delivered(thread)
