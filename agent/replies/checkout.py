@@ -64,6 +64,7 @@ class CheckoutShown(Result):
             "note": basket.note,
             "subtotal": money(quote.subtotal),
             "discount": money(quote.items_discount + quote.shipping_discount),
+            "saved_by_sale_prices": money(_saved(quote)),
             "tax": money(quote.tax),
             "total": money(quote.total),
             "notices": [describe(notice, to.say) for notice in checkout.notices],
@@ -156,9 +157,13 @@ def _receipt(checkout: Checkout, to: Audience, will_ship: bool) -> Iterator[str]
         yield say("Shipping options: {options}", options=options)
 
 
+def _saved(quote: Quote) -> int:
+    return sum((i.list_price - i.unit_price) * i.quantity for i in quote.lines if i.list_price)
+
+
 def _amounts(quote: Quote) -> Iterator[int]:
     discount = quote.items_discount + quote.shipping_discount
-    yield from filter(None, (quote.subtotal, quote.tax, quote.total, discount))
+    yield from filter(None, (quote.subtotal, quote.tax, quote.total, discount, _saved(quote)))
     yield from (applied.amount for applied in quote.discounts)
     yield from (option.price for option in quote.shipping_options)
     for line in quote.lines:

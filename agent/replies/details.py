@@ -11,6 +11,7 @@ from store.catalog.model import Product, Variant
 
 SHOWN_VARIANTS = 40
 SHOWN_TAGS = 20
+MOST_COUNTED = 10
 DESCRIPTION_LENGTH = 15_000  # Shared among the products.
 
 
@@ -59,7 +60,7 @@ class Details(Result):
 
         def view(variant: Variant) -> Json:
             own = {"variant": variant.label, "shipping_grams": len(weights) > 1 and variant.grams}
-            return present(own) | offer(variant, to)
+            return present(own | {"in_stock": _stock(variant)}) | offer(variant, to)
 
         return present(
             {
@@ -78,6 +79,12 @@ class Details(Result):
                 "more_variants": len(product.variants) - len(shown),
             }
         )
+
+
+def _stock(variant: Variant) -> int | str | None:
+    """Enough to say whether there are six, without publishing the merchant's stock levels."""
+    is_plenty = (variant.available or 0) > MOST_COUNTED
+    return f"over {MOST_COUNTED}" if is_plenty else variant.available
 
 
 def _described(product: Product, to: Audience) -> str:

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from agent.replies.proof.amounts import amounts, limits
 from agent.replies.result import Audience, Memory, Result, present
 from constants import ADK_KEPT_STATE, REMEMBERED_KEY
 from language.say import Language, sentences
 from protocol import Json
+from store.money import nearest_minor
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,22 @@ class Kept:
         """By the entry that `forget` takes."""
         avoided = {name: say("no {name}", name=name) for name in self.avoid}
         return {fact: fact for fact in self.facts} | avoided
+
+
+@dataclass(frozen=True)
+class AgainstBudget(Result):
+    """The basket's total beside each amount that is kept: a sum that the model may not do."""
+
+    kept: Kept
+    total: int
+
+    def for_model(self, to: Audience) -> Json:
+        told, gaps = " | ".join(self.kept.facts), {}
+        for figure in sorted({amount.value for amount in amounts(told)} | limits(told)):
+            budget = nearest_minor(float(figure), to.shop.currency)
+            side = "over" if self.total > budget else "under"
+            gaps[to.money(budget)] = f"{to.money(abs(budget - self.total))} {side}"
+        return present({"total_against_budget": gaps})
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 
 from agent.replies.checkout import CheckoutShown
+from agent.replies.kept import AgainstBudget
 from agent.replies.note import write_note
 from agent.replies.result import present
 from agent.replies.shipping import shipping_rates
@@ -79,6 +80,8 @@ class Briefing(BaseTool):
             known |= turn.ends.shown.for_model(turn.audience.model)
             if not checkout.order:
                 known["order"] = turn.ends.earlier_order = await self._earlier_order(context)
+                turn.ends.noted.append(AgainstBudget(kept_of(context), checkout.quote.total))
+                known |= turn.ends.noted[-1].for_model(turn.audience.model)
         else:
             known |= shipping_rates(None, turn.audience.model)
         for news in await after_sale_news(shop, context):

@@ -25,6 +25,7 @@ class QuotedLine:
     rounding: int = 0  # A connected shop's line need not be a whole multiple of its unit price.
     min_age: int | None = None
     downloads: tuple[str, ...] | None = None  # As on its variant: only for a buyer who has paid.
+    list_price: int | None = None
 
     @property
     def subtotal(self) -> int:

@@ -71,6 +71,7 @@ def price(
             tags=item.tags,
             min_age=item.min_age,
             downloads=item.downloads,
+            list_price=item.list_price,
         )
         for line, item, before, after in zip(basket.lines, goods, gross, net, strict=True)
     )

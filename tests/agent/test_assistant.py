@@ -147,6 +147,21 @@ async def test_the_shop_works_out_a_difference_in_price(store, ada, model):
     assert "$329.00, was $429.00" in (await store.shopper(ucp=False).says("city bike")).text
 
 
+async def test_the_shop_works_out_what_is_saved_and_what_is_left_to_spend(store, ada, model):
+    sells(store, ["sku,name,price,compare at price,stock", "a,Bell,10,14,9", "b,Horn,5,,40"])
+    words = "You save $8.00, and have $28.00 left."
+    model.will(
+        [call("remember", facts=["Budget $50"]), add("a", quantity=2, last_step=True)],
+        call("get_product_details", product_ids=["a", "b"]),
+        words,
+    )
+    await ada.says("two bells, 50 max")
+
+    assert (await ada.says("what do I save, what is left, and have you six horns?")).text == words
+    assert note(model)["total_against_budget"] == {"$50.00": "$28.00 under"}
+    assert [p["variants"][0]["in_stock"] for p in result(model)["products"]] == [9, "over 10"]
+
+
 async def test_two_sizes_of_one_shirt_make_one_card(store, ada, model):
     sells(store, ["sku,name,size,price", "s,Shirt,S,9", "m,Shirt,M,9"])
     model.will(call("answer", text="It comes in two sizes.", product_ids=["m", "s"]))

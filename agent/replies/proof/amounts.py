@@ -101,7 +101,8 @@ def could_begin_amount(text: str) -> int | None:
 def limits(text: str) -> set[Decimal]:
     """Amounts that a shopper gives with no currency, as in "under 40"."""
     pattern = (
-        rf"\b(?:{_LIMIT}) ({_NUMBER})|between ({_NUMBER}) and ({_NUMBER})|({_NUMBER}) to spend"
+        rf"\b(?:{_LIMIT}) ({_NUMBER})|between ({_NUMBER}) and ({_NUMBER})"
+        rf"|({_NUMBER}) (?:to spend|max\b|tops\b|at most|or less)"
     )
     return {
         _value(number) for found in re.findall(pattern, text, re.I) for number in found if number
