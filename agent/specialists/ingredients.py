@@ -32,6 +32,8 @@ FAMILIES = {
     "pork": _PORK,
     "meat": _ANIMAL,
     "animal products": f"{_ANIMAL} {_DAIRY} {_EGG} honey beeswax shellac",
+    "leather": "leather suede nubuck cowhide calfskin lambskin sheepskin",
+    "wool": "wool woolen woollen lambswool merino cashmere mohair tweed",
 }
 
 # Foods and label words that belong to no family above. Vague ones, such as "flavouring",

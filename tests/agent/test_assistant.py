@@ -162,6 +162,13 @@ async def test_the_shop_works_out_what_is_saved_and_what_is_left_to_spend(store,
     assert [p["variants"][0]["in_stock"] for p in result(model)["products"]] == [9, "over 10"]
 
 
+async def test_suede_is_leather(store, ada):
+    sells(store, ["sku,name,price,description", "a,Shoe,90,With a suede upper."])
+    await ada.presses("remember", avoid=["leather"])
+
+    assert "mentions suede" in (await ada.adds("a")).text
+
+
 async def test_two_sizes_of_one_shirt_make_one_card(store, ada, model):
     sells(store, ["sku,name,size,price", "s,Shirt,S,9", "m,Shirt,M,9"])
     model.will(call("answer", text="It comes in two sizes.", product_ids=["m", "s"]))
