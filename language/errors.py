@@ -77,6 +77,18 @@ def _basket(error: ShopError, say: Language) -> str | None:
             )
         case checkout.AtMost(title, most):
             return say("{title}: at most {most} in one order.", title=title, most=most)
+        case CodeRefused(code, CodeFault.USED_BEFORE):
+            return say("The code {code} is for one order only, and you have used it.", code=code)
+        case CodeRefused(code, CodeFault.NOTHING_COVERED):
+            return say("The code {code} is not for anything in this basket.", code=code)
+        case CodeRefused(code, CodeFault.TOO_FEW):
+            return say("The code {code} needs more of the items in its offer.", code=code)
+        case CodeRefused(code, CodeFault.TOO_LITTLE_COVERED, _, Money(amount, currency)):
+            return say(
+                "The code {code} needs {minimum} of the items in its offer.",
+                code=code,
+                minimum=say.money(amount, currency),
+            )
         case CodeRefused(code, _, _, Money(amount, currency)):
             minimum = say.money(amount, currency)
             return say("The code {code} needs items worth {minimum}.", code=code, minimum=minimum)

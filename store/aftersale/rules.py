@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from operator import attrgetter
 
 from store.aftersale import errors
@@ -26,7 +27,7 @@ from store.orders.events import (
 )
 from store.orders.model import Order, OrderStatus
 from store.orders.returns import ReturnState
-from store.pricing.model import QuotedLine
+from store.pricing.model import AppliedDiscount, QuotedLine
 from store.settings.model import OrderSettings
 from store.settings.rates import Rates
 from store.text import one_line
@@ -157,23 +158,28 @@ class Rules:
         """Whether these goods need shipping, and which of the order's thresholds they reach."""
         quote, rates = self.order.quote, self.rates
         lines = [line for line in quote.lines if line.id in units]
-        gross = sum(line.unit_price * units[line.id] for line in lines)
         net = sum(line.net * units[line.id] // line.quantity for line in lines)
-        applied = {discount.key for discount in quote.discounts}
         zone = rates.shipping_to(self.order.delivery.address) if quote.shipping else ()
         return [
             any(line.ships for line in lines),
-            *(
-                gross >= to_minor(d.minimum, quote.currency)
-                for d in rates.discounts
-                if d.key in applied
-            ),
+            *(self._still_earns(discount, units) for discount in quote.discounts),
             *(
                 net >= to_minor(rate.free_over, quote.currency)
                 for rate in zone
                 if quote.shipping and rate.id == quote.shipping.id and rate.free_over is not None
             ),
         ]
+
+    def _still_earns(self, discount: AppliedDiscount, units: Quantities) -> bool:
+        quote, kept = self.order.quote, self.order.kept
+        lines = [i for i in quote.lines if i.id in (discount.earned_by or units)]
+        if discount.is_for_sets:
+            return all(units.get(line.id) == kept.get(line.id) for line in lines)
+        gross = sum(line.unit_price * units.get(line.id, 0) for line in lines)
+        if discount.earned_by and not (gross or discount.shares):
+            return False  # The goods that shipped free are gone.
+        minimums = (d.minimum for d in self.rates.discounts if d.key == discount.key)
+        return gross >= to_minor(next(minimums, Decimal(0)), quote.currency)
 
     def _redirect(self, plan: Plan, request: Request) -> Plan:
         if self.order.paid_there or any(name.startswith("buyer.") for name in request.details):
@@ -194,7 +200,10 @@ class Rules:
         """It costs what was paid, or what the bought one costs now, as after a sale has ended."""
         bought = self.products[line.variant_id].variants[0]
         terms = attrgetter("tax_class", "ships", "most", "min_age", "downloads")
-        is_alike = terms(other) == terms(bought)
+        applied = {discount.key for discount in self.order.quote.discounts}
+        named = (goods for d in self.rates.discounts if d.key in applied for goods in d.named_goods)
+        keeps_discounts = all(goods.covers(other) for goods in named if goods.covers(bought))
+        is_alike = terms(other) == terms(bought) and keeps_discounts
         return is_alike and other.price in (line.unit_price, bought.price)
 
     def _replacing(self, plan: Plan, request: Request) -> Plan:

@@ -71,6 +71,7 @@ _PRODUCTS_BY_ID = _PRODUCTS.where(
         )
     )
 )
+_FILED_UNDER = _VARIANTS_BY_ID.with_only_columns(variants.c.id, products.c.categories)
 _CURRENCY = select(catalog.c.currency)
 _CATEGORIES = select(catalog.c.categories)
 
@@ -79,6 +80,12 @@ def variants_by_id(conn: Connection, ids: Collection[str], now: float) -> dict[s
     """Ids that are not for sale are left out."""
     rows = conn.execute(_VARIANTS_BY_ID, {"ids": _storable(ids), "now": int(now)}).all()
     return {row[0]: _variant(*row) for row in rows}
+
+
+def categories_of(conn: Connection, ids: Collection[str]) -> dict[str, list[str]]:
+    """By variant id."""
+    rows = conn.execute(_FILED_UNDER, {"ids": _storable(ids)})
+    return {variant_id: paths.splitlines() for variant_id, paths in rows}
 
 
 def products_by_id(conn: Connection, ids: Collection[str], now: float) -> dict[str, Product]:

@@ -27,6 +27,7 @@ from store.orders.model import Order, RefundState
 from store.orders.subscribers import EMAIL
 from store.payments import repository as attempts
 from store.payments.model import OPEN, State
+from store.pricing import repository as discount_uses
 
 _ANNOUNCEMENT = TypeAdapter(outbox.Announcement)
 
@@ -67,6 +68,7 @@ def erase(connection: Connection, person: Mentions, own: Found, others: Found) -
         basket = blanking.basket_without(person, attempt.purchase.basket)
         purchase = replace(attempt.purchase, basket=basket)
         attempts.save(connection, replace(attempt, purchase=purchase))
+    discount_uses.forget(connection, person.email)
     decided = tickets.c.attempt_id.in_([attempt.id for attempt in own.attempts])
     connection.execute(update(tickets).where(decided).values(reason=None, next_action=None))
     _forget_replies(connection, person, [record.id for record in own.checkouts])

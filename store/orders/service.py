@@ -370,7 +370,8 @@ def within(lines: Quantities, left: Quantities) -> Quantities:
 def _undo_sale(connection: Connection, order: Order) -> Restocked | None:
     if order.outside_id:
         return None  # The connected shop restocks, and its figure follows.
-    reserved = order.stock_taken(attempts.get(connection, order.attempt_id).reserved)
-    restocked = stock.restock(connection, reserved, order.created_at)
-    discount_uses.give_back(connection, order.quote)
+    attempt = attempts.get(connection, order.attempt_id)
+    restocked = stock.restock(connection, order.stock_taken(attempt.reserved), order.created_at)
+    # Under the email that paid, since the order's may have been corrected.
+    discount_uses.give_back(connection, order.quote, attempt.purchase.buyer.email)
     return restocked

@@ -60,7 +60,7 @@ class Ledger:
         """Freeze the checkout and reserve what it needs."""
         quote = attempt.purchase.quote
         attempt = replace(attempt, reserved=stock.hold(connection, quote.quantities))
-        discount_uses.take(connection, quote)
+        discount_uses.take(connection, quote, attempt.purchase.buyer.email)
         frozen = replace(record, status=Status.PAYING, frozen=quote, attempt_id=attempt.id)
         records.save(connection, replace(frozen, outcome=None))
         attempts.add(connection, attempt, request_key)
@@ -202,7 +202,8 @@ def shortage(connection: Connection, attempt: Attempt) -> Cause | None:
     """Why an attempt that has waited can no longer become an order."""
     if not stock.covers(connection, attempt.reserved, is_held=attempt.is_holding):
         return Cause.SOLD_OUT
-    if not (attempt.is_holding or discount_uses.has_room(connection, attempt.purchase.quote)):
+    quote, email = attempt.purchase.quote, attempt.purchase.buyer.email
+    if not (attempt.is_holding or discount_uses.has_room(connection, quote, email)):
         return Cause.DISCOUNT_USED_UP
     return None
 
@@ -210,12 +211,12 @@ def shortage(connection: Connection, attempt: Attempt) -> Cause | None:
 def _let_go(connection: Connection, attempt: Attempt) -> Attempt:
     if attempt.is_holding:
         stock.release(connection, attempt.reserved)
-        discount_uses.give_back(connection, attempt.purchase.quote)
+        discount_uses.give_back(connection, attempt.purchase.quote, attempt.purchase.buyer.email)
     return replace(attempt, is_holding=False)
 
 
 def _hold_again(connection: Connection, attempt: Attempt) -> Attempt:
     if not attempt.is_holding:
         stock.hold_again(connection, attempt.reserved)
-        discount_uses.take_again(connection, attempt.purchase.quote)
+        discount_uses.take_again(connection, attempt.purchase.quote, attempt.purchase.buyer.email)
     return replace(attempt, is_holding=True)

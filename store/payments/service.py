@@ -172,7 +172,7 @@ def _open_attempt(connection: Connection, access: Access) -> Attempt | None:
 
 def _is_modest(quote: Quote) -> bool:
     """Anyone can start a bank's challenge and leave it, so little is set aside for one."""
-    is_limited = any(discount.max_uses is not None for discount in quote.discounts)
+    is_limited = any(d.max_uses is not None or d.once_per_customer for d in quote.discounts)
     return quote.units <= CHALLENGE_HOLD_UNITS and not is_limited
 
 

@@ -13,6 +13,10 @@ class CodeFault(StrEnum):
     USED_UP = "used_up"
     BELOW_MINIMUM = "below_minimum"
     NOT_COMBINED = "not_combined"
+    USED_BEFORE = "used_before"
+    NOTHING_COVERED = "nothing_covered"
+    TOO_LITTLE_COVERED = "too_little_covered"
+    TOO_FEW = "too_few"
 
 
 @dataclass
@@ -27,10 +31,11 @@ class CodeRefused(ShopError):
     def code(self) -> str:
         names = {
             CodeFault.UNKNOWN: "invalid",
-            CodeFault.BELOW_MINIMUM: "user_ineligible",
+            CodeFault.EXPIRED: "expired",
+            CodeFault.USED_UP: "expired",
             CodeFault.NOT_COMBINED: "combination_disallowed",
         }
-        return f"discount_code_{names.get(self.fault, 'expired')}"
+        return f"discount_code_{names.get(self.fault, 'user_ineligible')}"
 
 
 @dataclass

@@ -3,9 +3,16 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from store.ids import digest
 from store.pricing.errors import CodeRefused
 
 TAX_CLASSES = "tax_classes"  # The job that looks for a class with no rate.
+
+
+def customer_key(email: str) -> str:
+    """What a customer's uses of discounts are counted under. A mailbox's +labels are one person."""
+    name, _, host = email.casefold().rpartition("@")
+    return digest("customer", name.partition("+")[0], host)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +61,9 @@ class AppliedDiscount:
     shares: tuple[int, ...] = ()  # One for each line; none for a discount on shipping.
     max_uses: int | None = None
     is_rounding: bool = False  # Of the total, for the provider. It has no key or title.
+    once_per_customer: bool = False
+    earned_by: tuple[str, ...] | None = None  # The ids of the lines that count, unless all do.
+    is_for_sets: bool = False  # Buy X, get Y.
 
 
 @dataclass(frozen=True, slots=True)

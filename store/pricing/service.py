@@ -7,8 +7,8 @@ from math import ceil
 
 from store.basket import Basket
 from store.catalog.model import STANDARD_TAX, Variant
-from store.money import Money, round_half_up, spread, to_minor
-from store.pricing.errors import CodeFault, CodeRefused
+from store.money import round_half_up, spread, to_minor
+from store.pricing.discounts import Discounting
 from store.pricing.model import (
     AppliedDiscount,
     Quote,
@@ -16,7 +16,7 @@ from store.pricing.model import (
     ShippingOption,
     TaxAtRate,
 )
-from store.settings.rates import Discount, Rates, ShippingRate
+from store.settings.rates import Rates, ShippingRate
 
 
 def price(
@@ -25,6 +25,7 @@ def price(
     rates: Rates,
     uses: Mapping[str, int],
     now: float,
+    categories: Mapping[str, Sequence[str]] | None = None,
 ) -> Quote:
     """`uses` counts the orders that each limited discount has gone to."""
     goods = [
@@ -32,8 +33,9 @@ def price(
         for line in basket.lines
     ]
     gross = [item.price * line.quantity for item, line in zip(goods, basket.lines, strict=True)]
-    offers, warnings = _offers(basket.codes, sum(gross), rates, uses, now)
-    applied, net = _discount_lines(offers, gross, rates.currency)
+    discounting = Discounting(basket, goods, gross, categories or {}, rates, uses, now)
+    offers, warnings = discounting.offers()
+    applied, net = discounting.off_lines(offers)
 
     parcel = [
         item.grams * line.quantity
@@ -46,7 +48,7 @@ def price(
     shipping = next((o for o in options if basket.shipping_option in (None, o.id)), None)
     postage = shipping.price if shipping else 0
     if postage and (waiver := next((offer for offer in offers if offer.free_shipping), None)):
-        applied.append(_applied(waiver, postage))
+        applied.append(discounting.applied(waiver, postage))
         postage = 0
 
     places, included = rates.tax.places(basket.address), rates.tax.included
@@ -98,59 +100,6 @@ def _rounded_down(quote: Quote, step: int) -> Quote:
     lines = [replace(i, discount=i.discount + n) for i, n in zip(quote.lines, shares, strict=False)]
     rounding = AppliedDiscount("", "", None, odd, tuple(shares), is_rounding=True)
     return replace(quote, lines=tuple(lines) or quote.lines, discounts=(*quote.discounts, rounding))
-
-
-def _offers(
-    codes: Sequence[str], subtotal: int, rates: Rates, uses: Mapping[str, int], now: float
-) -> tuple[list[Discount], tuple[CodeRefused, ...]]:
-    """The discounts that apply, in the merchant's order, and why any given code does not."""
-
-    def fault(discount: Discount | None) -> CodeFault | None:
-        if discount is None or not discount.has_started(now):
-            return CodeFault.UNKNOWN
-        if discount.has_ended(now):
-            return CodeFault.EXPIRED
-        if discount.max_uses is not None and uses.get(discount.key, 0) >= discount.max_uses:
-            return CodeFault.USED_UP
-        if subtotal < to_minor(discount.minimum, rates.currency):
-            return CodeFault.BELOW_MINIMUM
-        return None
-
-    by_code = {discount.key: discount for discount in rates.discounts if discount.code}
-    warnings: list[CodeRefused] = []
-    accepted: list[Discount] = []
-    for index, code in enumerate(codes):
-        found = fault(discount := by_code.get(code.casefold()))
-        if discount and not found and (discount.combines or all(d.combines for d in accepted)):
-            accepted.append(discount)
-            continue
-        minimum = None
-        if discount and found is CodeFault.BELOW_MINIMUM:
-            minimum = Money(to_minor(discount.minimum, rates.currency), rates.currency)
-        warnings.append(
-            CodeRefused(code, found or CodeFault.NOT_COMBINED, f"codes[{index}]", minimum)
-        )
-    offers = [d for d in rates.discounts if d in accepted or not (d.code or fault(d))]
-    return offers, tuple(warnings)
-
-
-def _discount_lines(
-    offers: Sequence[Discount], gross: list[int], currency: str
-) -> tuple[list[AppliedDiscount], list[int]]:
-    """Each discount comes off what the earlier ones left, so no line goes below zero."""
-    applied, net = [], gross
-    for offer in offers:
-        fixed = to_minor(offer.amount or Decimal(0), currency)
-        share = round_half_up(sum(net) * (offer.percent or Decimal(0)) / 100)
-        if amount := min(fixed + share, sum(net)):
-            shares = spread(amount, net)
-            net = [before - off for before, off in zip(net, shares, strict=True)]
-            applied.append(_applied(offer, amount, tuple(shares)))
-    return applied, net
-
-
-def _applied(offer: Discount, amount: int, shares: tuple[int, ...] = ()) -> AppliedDiscount:
-    return AppliedDiscount(offer.key, offer.title, offer.code, amount, shares, offer.max_uses)
 
 
 def _shipping_options(

@@ -10,7 +10,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, AwareDatetime, Field, model_validator
 
 from store.addresses import Address, country_code, region_code
-from store.catalog.model import NO_TAX, STANDARD_TAX
+from store.catalog.model import NO_TAX, STANDARD_TAX, Variant
 from store.settings import postcodes
 from store.settings.loading import Section
 
@@ -153,7 +153,35 @@ class Tax(Section):
         return [(*wider, *_widening(region)) for region in (country, *regions)]
 
 
-class Discount(Section):
+def _category(path: str) -> str:
+    return " > ".join(level.strip() for level in path.casefold().split(">"))
+
+
+class Goods(Section):
+    """Whatever any of the lists names. With no list, everything."""
+
+    products: tuple[str, ...] = Field((), min_length=1)
+    categories: tuple[Annotated[str, AfterValidator(_category)], ...] = Field((), min_length=1)
+    tags: tuple[Annotated[str, AfterValidator(str.casefold)], ...] = Field((), min_length=1)
+
+    @property
+    def is_narrowed(self) -> bool:
+        return bool(self.products or self.categories or self.tags)
+
+    def covers(self, item: Variant, filed_under: Collection[str] = ()) -> bool:
+        return (
+            not self.is_narrowed
+            or any(name in self.products for name in (item.product_id, item.id, item.sku))
+            or any(tag.casefold() in self.tags for tag in item.tags)
+            or any(
+                f" > {name} > " in f" > {_category(path)} > "
+                for name in self.categories
+                for path in filed_under
+            )
+        )
+
+
+class Discount(Goods):
     title: str
     code: str | None = Field(None, min_length=1)  # With none, it applies by itself.
     percent: Percent | None = None
@@ -164,17 +192,27 @@ class Discount(Section):
     ends: AwareDatetime | date | None = None
     max_uses: int | None = Field(None, ge=0)
     combines: bool = False  # Its code may be used together with any other.
+    once_per_customer: bool = False
+    buy: int = Field(0, ge=0)
+    get: int = Field(0, ge=0)
+    buy_from: Goods | None = None  # What must be bought, if not the discounted goods themselves.
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if [self.percent is not None, self.amount is not None, self.free_shipping].count(True) != 1:
             raise ValueError("Give exactly one of percent, amount and free_shipping.")
+        if (self.buy or self.get or self.buy_from) and not (self.buy and self.get and self.percent):
+            raise ValueError("Give buy, get and percent together. For free, percent = 100.")
         return self
 
     @property
     def key(self) -> str:
         """What its uses are counted under."""
         return (self.code or self.title).casefold()
+
+    @property
+    def named_goods(self) -> tuple[Goods, ...]:
+        return (self, self.buy_from) if self.buy_from else (self,)
 
     def has_started(self, now: float) -> bool:
         return self.starts is None or now >= _timestamp(self.starts, timedelta())
