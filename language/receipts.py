@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from babel.numbers import format_decimal
+
 from language.say import Language
 from store.pricing.model import AppliedDiscount, Quote
 
@@ -41,6 +43,22 @@ def sums(quote: Quote, say: Language) -> list[Sum]:
     elif quote.tax:
         rows.append(Sum("tax", say("Tax"), quote.tax))
     return [*rows, Sum("total", label, quote.total)]
+
+
+def tax_rows(quote: Quote, say: Language) -> list[tuple[str, int]]:
+    """The tax that the total holds, at each rate that was recorded."""
+    return [
+        (
+            say(
+                "Tax at {percent}% on {base}",
+                percent=format_decimal(tax.percent, locale=say.locale, decimal_quantization=False),
+                base=say.money(tax.base, quote.currency),
+            ),
+            tax.amount,
+        )
+        for tax in quote.taxes
+        if tax.percent is not None and tax.base is not None
+    ]
 
 
 def discount_title(discount: AppliedDiscount, say: Language) -> str:

@@ -137,7 +137,9 @@ def open_shop(
     outbox = Outbox(subscribers(settings, is_local), clock)
     review = ApprovalReview(settings.approval, clock)
     settlement = Settlement(db, Ledger(outbox, review, clock), provider, backend, clock())
-    orders = Orders(db, clock, rates, Refunds(db, settlement, outbox), outbox)
+    name = settings.name or (demo.NAME if demo_shop else "Shop")
+    seller = settings.seller.model_copy(update={"name": settings.seller.name or name})
+    orders = Orders(db, clock, rates, Refunds(db, settlement, outbox), outbox, seller)
     external = ExternalDecider(approval_service) if approval_service.api_url else None
     approvals = Approvals(db, settlement, review, external, Watcher(db), approval_service.timeout)
     worker = Worker(db, clock)
@@ -157,7 +159,7 @@ def open_shop(
     if connected:
         worker.handlers |= connected.jobs(orders, settings.public_url)
     return Shop(
-        name=settings.name or (demo.NAME if demo_shop else "Shop"),
+        name=name,
         currency=currency,
         settings=settings,
         is_demo=demo_shop,

@@ -49,7 +49,8 @@ class Webhooks:
             raise GiveUp(f"Order {order.reference}: order_webhook is no longer set.")
         if wait := await self.services.shop.orders.seconds_until_turn(job, news):
             return wait
-        body = merchant_order(order, terms) | {"event_type": news.event.kind}
+        seller = self.services.shop.orders.seller
+        body = merchant_order(order, seller, terms) | {"event_type": news.event.kind}
         token = endpoint.token and endpoint.token.get_secret_value()
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         # Not the guarded client: the merchant chose this address, and it may well be private.

@@ -6,7 +6,7 @@ from language.addresses import address_lines
 from language.goods import age_confirmed, downloads
 from language.orders import trial_notice
 from language.progress import has_news, progress, progress_of
-from language.receipts import sums
+from language.receipts import sums, tax_rows
 from language.say import Language
 from language.shopper import language_of
 from protocol.ucp.terms import Terms
@@ -82,8 +82,10 @@ def _confirmation(order: Order, shop_name: str, say: Language) -> Iterator[Block
     for rows in (
         [(f"{line.quantity} x {line.title}", line.subtotal) for line in quote.lines],
         [(row.label, row.amount) for row in sums(quote, say)],
+        tax_rows(quote, say),
     ):
-        yield Figures([(label, say.money(amount, quote.currency)) for label, amount in rows])
+        if rows:
+            yield Figures([(label, say.money(amount, quote.currency)) for label, amount in rows])
     if order.can_ship or order.fulfilments:
         yield _destination(order, say)
     for download in downloads(order, say):

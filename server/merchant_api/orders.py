@@ -94,7 +94,7 @@ async def _order(call: Call) -> Order:
 
 
 def _document(call: Call, order: Order) -> Json:
-    return merchant_order(order, Terms(call.base_url)) | {
+    return merchant_order(order, call.shop.orders.seller, Terms(call.base_url)) | {
         "created_at": timestamp(order.created_at),
         "status": order.status.value,
         "paid": order.is_paid,

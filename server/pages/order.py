@@ -6,7 +6,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from language.addresses import address_fields
+from language.receipts import tax_rows
 from language.say import Language
+from language.seller import seller_lines
 from protocol.order_forms import fields_of, request_in
 from server.pages.forms import Form, read_form
 from server.pages.rendering import Pages, see_other
@@ -59,6 +61,8 @@ async def _as_it_stands(
         order=order,
         options=await after.changes.options(order),
         thread=thread,
+        taxes=tax_rows(order.quote, say),
+        seller=seller_lines(pages.shop.name, pages.shop.settings.seller, say),
         typed=form if error else {},
         details=details_of(order),
         address_fields=partial(address_fields, say=say),

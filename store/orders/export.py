@@ -2,18 +2,24 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from store.money import to_major
 from store.orders.model import Order
+from store.pricing.model import Quote
+from store.settings.model import Seller
+
+_TAXES = range(1, 5)  # The last one's columns also hold any further rates.
 
 COLUMNS = (
     *("reference", "placed_at", "status", "test", "name", "email", "phone", "recipient"),
     *("street_address", "extended_address", "city", "region", "postal_code", "country"),
     *("items", "discount_codes", "shipping_option", "carrier", "tracking_number", "currency"),
     *("subtotal", "discount", "shipping", "tax", "total", "refunded"),
-    *("paid", "recipient_phone", "cancel_reason", "note"),
+    *("paid", "recipient_phone", "cancel_reason", "note", "tax_included"),
+    *(f"tax_{number}_{part}" for number in _TAXES for part in ("percent", "base", "amount")),
+    *("seller_name", "seller_address", "seller_tax_id"),
 )
 
 _FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")  # The last four are full-width.
@@ -23,10 +29,11 @@ _FORMULA_STARTS = tuple("=+-@\t\r\n\uff1d\uff0b\uff0d\uff20")  # The last four a
 HEADING = "\ufeff" + ",".join(f'"{name}"' for name in COLUMNS) + "\r\n"
 
 
-def rows(orders: Iterable[Order]) -> str:
+def rows(orders: Iterable[Order], seller: Seller) -> str:
+    sold_by = seller.name, ", ".join(seller.address.strip().splitlines()), seller.tax_id
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(
-        [f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell for cell in row]
+        [f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell for cell in (*row, *sold_by)]
         for row in map(_row, orders)
     )
     return text.getvalue()
@@ -74,4 +81,17 @@ def _row(order: Order) -> list[str]:
         order.recipient.phone_number,
         order.cancellation.reason if order.cancellation else "",
         order.note,
+        "yes" if quote.tax_included else "no",
+        *_tax_cells(quote),
     ]
+
+
+def _tax_cells(quote: Quote) -> Iterator[str]:
+    def major(amount: int | None) -> str:
+        return "" if amount is None else str(to_major(amount, quote.currency))
+
+    for number in _TAXES:
+        taxes = quote.taxes[number - 1 : None if number == _TAXES[-1] else number]
+        yield "; ".join("" if t.percent is None else f"{t.percent.normalize():f}" for t in taxes)
+        yield "; ".join(major(tax.base) for tax in taxes)
+        yield "; ".join(major(tax.amount) for tax in taxes)

@@ -46,6 +46,7 @@ from store.orders.refunds import Refunds, refund_id
 from store.orders.subscribers import EMAIL
 from store.payments import repository as attempts
 from store.pricing import repository as discount_uses
+from store.settings.model import Seller
 from store.settings.rates import Rates
 from store.text import one_line
 
@@ -61,6 +62,7 @@ class Orders:
     rates: Rates
     refunds: Refunds
     outbox: Outbox
+    seller: Seller  # It always has a name: the shop's, if none is set.
 
     async def owned_by(self, owner: str, order_id: str) -> Order:
         order = await self.db.read(repository.get, "id", order_id)
@@ -83,7 +85,8 @@ class Orders:
 
         def batch(connection: Connection, after: Order | None) -> tuple[str, Order | None]:
             found = repository.find(connection, search, EXPORT_BATCH, after)
-            return export.rows(found), found[-1] if len(found) == EXPORT_BATCH else None
+            last = found[-1] if len(found) == EXPORT_BATCH else None
+            return export.rows(found, self.seller), last
 
         rows, last = await self.db.read(batch, None)
         await self.db.write(

@@ -137,7 +137,7 @@ async def test_a_note_reaches_staff_the_export_and_the_webhook_as_text(store, ad
     assert note in text_of(await store.http.get(f"/orders/{order.token}"))
     [row] = csv.DictReader(io.StringIO((await store.http.get("/staff/orders.csv")).text))
     assert row["note"] == f"'{note}"
-    assert merchant_order(order, Terms(store.url))["note"] == note
+    assert merchant_order(order, store.shop.orders.seller, Terms(store.url))["note"] == note
     assert (
         "Your note"
         not in (await store.shopper(ucp=False, context_id=ada.context_id).adds("oat")).text

@@ -226,6 +226,12 @@ async def test_queued_messages_go_out_as_the_old_release_would_have_sent_them(
 
     await jobs_run(store)
 
+    # The merchant's copy has since gained the seller and the tax, which had no rates then.
+    for body in (webhook["body"] for webhook in outside.webhooks if webhook["to"] == "merchant"):
+        assert all(tax["percent"] is None for tax in body.pop("taxes"))
+        del body["seller"], body["tax_included"]
+        for line in body["line_items"]:
+            del line["tax"], line["tax_percent"]
     assert by_order(outside.webhooks) == by_order(held["next"]["webhooks"])
     confirmations = (mail for mail in outside.mail if "Subtotal" in mail["text"])
     assert sorted(mail["to"] for mail in confirmations) == held["next"]["mailed"]
