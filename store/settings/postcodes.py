@@ -79,7 +79,7 @@ def holding(ordered: Iterable[Span], address: Address) -> list[str]:
 def _compact(country: str, code: str) -> str:
     code = re.sub("[^0-9A-Z]", "", code.upper())
     # Some countries write their own letters first, as in LV-1050.
-    return code if country in _BRITISH else code.removeprefix(country)
+    return code if country in _BRITISH else re.sub(rf"^{re.escape(country)}(?=\d)", "", code)
 
 
 def _start(text: str, country: str, end: str, examples: list[str]) -> str:

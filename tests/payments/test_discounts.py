@@ -8,10 +8,11 @@ from pydantic import ValidationError
 from language.errors import describe
 from store.aftersale.errors import DropChangesPrice, OtherPrice
 from store.importing import import_catalog
+from store.pricing.model import customer_key
 from store.settings.rates import Discount
 from tests.store.test_receipts import quote
 from tests.support.aftersale import EVEN, asks, now, orders
-from tests.support.stripe_fake import APPROVED, DECLINED
+from tests.support.stripe_fake import APPROVED, CHALLENGED, DECLINED
 
 TEA, MUG = {"price": 400, "tags": ("Tea",)}, {"price": 1000, "sku": "MUG"}
 FREE = {"percent": 100}
@@ -108,3 +109,30 @@ async def test_canceling_the_order_gives_the_customer_their_use_back(open_a_shop
     await asks(store, await orders(store.shopper(), store, "HI", oat=1), "cancel")
 
     assert (await orders(store.shopper(), store, "HI", oat=1)).quote.items_discount == 100
+
+
+async def test_a_payment_that_waits_for_the_bank_cannot_use_it_a_second_time(open_a_shop, stripe):
+    store = await open_a_shop(payment=stripe.settings, discounts=ONCE)
+    slow, quick = store.shopper(), store.shopper()
+    for shopper in (slow, quick):
+        await shopper.gets_a_quote("ebook")
+        await shopper.presses("update_checkout", discount_codes=["HI"])
+    await slow.pays(CHALLENGED, "stripe_card")
+    [waiting] = stripe.intents.values()
+
+    assert (await quick.pays(APPROVED, "stripe_card")).order
+    waiting["status"] = "requires_capture"
+    await store.after(120)
+    await store.after(120)
+
+    assert (waiting["status"], len(stripe.charged)) == ("canceled", 1)
+
+
+async def test_erasing_a_customer_forgets_their_use(open_a_shop):
+    store = await open_a_shop(discounts=ONCE)
+    await orders(store.shopper(), store, "HI", ebook=1)
+    assert customer_key("mira@example.com") in await store.everything_stored()
+
+    await store.shop.customers.erase("mira@example.com", "sam")
+
+    assert customer_key("mira@example.com") not in await store.everything_stored()
