@@ -134,6 +134,7 @@ def offer(variant: Variant, to: Audience) -> Json:
             "product_id": variant.id,
             "price": to.money(variant.price),
             "was": variant.list_price and to.money(variant.list_price),
+            "saves": variant.list_price and to.money(variant.list_price - variant.price),
             "sold_out": not variant.in_stock,
         }
     )

@@ -92,5 +92,5 @@ def _price_limits(turn: Turn) -> Iterator[str]:
 
 def _noted(views: list[Json]) -> Iterator[str]:
     for view in views:
-        yield from (view.get(key, "") for key in ("title", "variant", "price", "was"))
+        yield from (view.get(key, "") for key in ("title", "variant", "price", "was", "saves"))
         yield from _noted(view.get("variants", []))
