@@ -116,6 +116,12 @@ def _of_finding(error: ShopError, say: Language) -> str | None:
                 "To find an order I need its reference and the email address that it was placed"
                 " with. The reference is in your confirmation email."
             )
+        case errors.NoSuchPair(is_connected=True):
+            return say(
+                "I could not find an order with that reference and email address. If both are"
+                " right, the shop's order system may not be answering. Try again later, or ask"
+                " for a person."
+            )
         case errors.NoSuchPair():
             return say(
                 "No order has that reference and email address. Check both, or ask for a person."

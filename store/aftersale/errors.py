@@ -12,7 +12,13 @@ class WhichOrder(Missing):
 
 @dataclass
 class NoSuchPair(NotFound):
-    """The same for a wrong email address as for an unknown reference."""
+    """The same for a wrong email address as for an unknown reference.
+
+    With a connected shop it is also the same when that shop does not answer: only a real
+    reference makes us ask it, so to report its silence would confirm a guess.
+    """
+
+    is_connected: bool = False
 
 
 @dataclass

@@ -63,7 +63,7 @@ class Finder:
         order = await self.db.read(_named, name)
         if order and order.paid_there and self.was_paid_by and await self.was_paid_by(order, email):
             return _found(order)
-        raise NoSuchPair
+        raise NoSuchPair(is_connected=self.was_paid_by is not None)
 
     async def email_link(self, order: Order) -> None:
         """To the buyer's address, and no other."""

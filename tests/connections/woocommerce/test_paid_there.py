@@ -1,0 +1,28 @@
+"""After a shopper has paid at WooCommerce's own checkout."""
+
+from urllib.parse import parse_qs, urlsplit
+
+from store.connections.sync import POLL_SECONDS
+
+PAYER = "payer@example.com"
+
+
+async def hand_over(store, shopper, product_id):
+    """What an order at the shop's checkout then carries."""
+    opened = await store.http.get((await shopper.adds(product_id)).checkout["continue_url"])
+    [reference] = parse_qs(urlsplit(opened.headers["location"]).query)["utm_content"]
+    mark = {"key": "_wc_order_attribution_utm_content", "value": reference}
+    return {"meta_data": [mark], "billing": {"email": PAYER}}
+
+
+async def test_while_the_shop_is_down_an_order_is_not_denied_or_given_away(woo, pot, connect, line):
+    store = await connect()
+    theirs = await woo.sells(pot, **await hand_over(store, store.shopper(), pot))
+    await store.after(POLL_SECONDS)
+    payer, line.is_down = store.shopper(), True
+
+    real = await payer.presses("get_order", reference=str(theirs["number"]), email=PAYER)
+    unknown = await payer.presses("get_order", reference="987654", email=PAYER)
+
+    assert "may not be answering" in real.text
+    assert (real.text, real.data) == (unknown.text, unknown.data)
