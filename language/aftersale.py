@@ -135,6 +135,11 @@ def _of_finding(error: ShopError, say: Language) -> str | None:
                 "This order is changed from its own link, which has been emailed already."
                 " Look in your spam folder too."
             )
+        case errors.CannotEmail(paid_there=True):
+            return say(
+                "This order was placed at the shop's own checkout. To change or return it, contact"
+                " the shop through its website, or ask for a person here."
+            )
         case errors.CannotEmail():
             return say(
                 "This order is changed from its own link, which the shop cannot email."

@@ -13,6 +13,7 @@ from language.progress import progress
 from language.say import paragraphs, sentences
 from protocol import Json
 from protocol.order_forms import fields_of
+from store.aftersale.errors import CannotEmail
 from store.aftersale.model import InHand, Options, Plan, Request
 from store.orders.model import Order
 
@@ -27,6 +28,7 @@ class OrderShown(Result):
 
     found: InHand
     options: Options
+    can_email: bool  # Its link, to its buyer.
     earlier: tuple["OrderShown", ...] = ()  # Other orders of the same turn.
     is_redirected: bool = False  # Its address has just been corrected.
 
@@ -53,7 +55,7 @@ class OrderShown(Result):
         }
         if closed := self.options.closed:
             view["why_not_more"] = describe(closed, to.say)
-        return {"found_order": view}
+        return {"found_order": view | present({"how_to_change": self._how_to_change(to)})}
 
     def in_words(self, to: Audience) -> str:
         return sentences(
@@ -84,6 +86,12 @@ class OrderShown(Result):
     def _all(self) -> tuple["OrderShown", ...]:
         return (*self.earlier, replace(self, earlier=()))
 
+    def _how_to_change(self, to: Audience) -> str:
+        """For someone who has no link to the order, and cannot be sent one."""
+        if self.found.is_own or self.can_email or not self.options.changes:
+            return ""
+        return describe(CannotEmail(self.found.order.paid_there), to.say)
+
     def _items(self) -> Iterator[Json]:
         order, options = self.found.order, self.options
         for line in order.quote.lines:
@@ -110,6 +118,7 @@ class OrderShown(Result):
                 present({"carrier": p.carrier, "number": p.number, "url": p.url}) for p in parcels
             ],
             "can": [change.value for change in self.options.changes],
+            **present({"how_to_change": self._how_to_change(to)}),
         } | ({"url": to.terms.order_url(order.keys)} if self.found.is_own else {})
 
     def _listed(self, to: Audience) -> Iterator[str]:
@@ -117,6 +126,8 @@ class OrderShown(Result):
         yield goods(order.kept, order)
         if self.found.is_own:
             yield to.say("See or change it: {link}", link=to.terms.order_url(order.keys))
+        elif advice := self._how_to_change(to):
+            yield advice
 
 
 @dataclass(frozen=True, slots=True)

@@ -33,7 +33,8 @@ async def _find(shop: Shop, context: Context, reference: str = "", email: str = 
 
 
 async def _shown(shop: Shop, found: InHand) -> OrderShown:
-    return OrderShown(found, await shop.aftersale.changes.options(found.order))
+    after, order = shop.aftersale, found.order
+    return OrderShown(found, await after.changes.options(order), after.finder.can_email(order))
 
 
 async def after_sale_news(shop: Shop, context: Context) -> list[Result]:

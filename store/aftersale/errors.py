@@ -38,7 +38,7 @@ class LinkSentAlready(LimitExceeded):
 
 @dataclass
 class CannotEmail(Conflict):
-    pass
+    paid_there: bool = False
 
 
 @dataclass

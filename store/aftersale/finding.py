@@ -68,7 +68,7 @@ class Finder:
     async def email_link(self, order: Order) -> None:
         """To the buyer's address, and no other."""
         if not self.can_email(order):
-            raise CannotEmail
+            raise CannotEmail(order.paid_there)
 
         def write(connection: Connection) -> None:
             key, now = digest(ORDER_LINK, order.id), self.clock()

@@ -2,6 +2,7 @@
 
 from urllib.parse import parse_qs, urlsplit
 
+from constants import ORDERS_KEY
 from store.connections.sync import POLL_SECONDS
 
 PAYER = "payer@example.com"
@@ -26,3 +27,17 @@ async def test_while_the_shop_is_down_an_order_is_not_denied_or_given_away(woo, 
 
     assert "may not be answering" in real.text
     assert (real.text, real.data) == (unknown.text, unknown.data)
+
+
+async def test_the_payer_is_told_where_to_change_the_order(woo, pot, connect):
+    store = await connect()
+    theirs = await woo.sells(pot, **await hand_over(store, store.shopper(), pot))
+    await store.after(POLL_SECONDS)
+    payer = store.shopper()
+
+    found = await payer.presses("get_order", reference=str(theirs["number"]), email=PAYER)
+    [card] = found.data[ORDERS_KEY]
+    asked = await payer.presses("cancel_order", reference=card["reference"])
+
+    assert "through its website, or ask for a person" in card["how_to_change"]
+    assert card["how_to_change"] in asked.text
