@@ -55,8 +55,10 @@ def status_label(status: OrderStatus, say: Language) -> str:
 
 def headline(order: Order, say: Language) -> str:
     match order.status:
-        case OrderStatus.PLACED if order.is_paid or order.paid_there:
+        case OrderStatus.PLACED if order.is_paid:
             return say("Thank you for your order")
+        case OrderStatus.PLACED if order.paid_there:
+            return say("The shop has your order and awaits payment")
         case OrderStatus.PLACED:
             return say("Your payment is being collected")
         case OrderStatus.READY_FOR_PICKUP:

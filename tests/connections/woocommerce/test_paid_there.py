@@ -41,3 +41,15 @@ async def test_the_payer_is_told_where_to_change_the_order(woo, pot, connect):
 
     assert "through its website, or ask for a person" in card["how_to_change"]
     assert card["how_to_change"] in asked.text
+
+
+async def test_a_bank_transfer_is_awaited_until_the_shop_has_it(woo, pot, connect):
+    store = await connect()
+    carried = await hand_over(store, ada := store.shopper(), pot)
+    theirs = await woo.sells(pot, set_paid=False, status="on-hold", **carried)
+    await store.after(POLL_SECONDS)
+    assert "awaits payment" in (await ada.presses("get_order")).text
+
+    await woo("PUT", f"orders/{theirs['id']}", status="processing")
+    await store.after(POLL_SECONDS)
+    assert "is confirmed" in (await ada.presses("get_order")).text
