@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: run test check bench pins
+.PHONY: run test check bench pins messages
 
 run: .venv/installed
 	$(BIN)/shopkeeper serve
@@ -25,6 +25,15 @@ COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.
 pins:
 	$(COMPILE) --all-extras --group dev -o requirements-dev.txt
 	$(COMPILE) -c requirements-dev.txt -o requirements.txt
+
+# Run it after changing what shoppers read, then translate what is new. See docs/languages.md.
+messages: .venv/dev-installed
+	$(BIN)/pybabel -q extract -F pyproject.toml -k say -k plural:1,2 --no-location --sort-output \
+		--project Shopkeeper -o .venv/messages.pot agent executor language protocol server
+	for code in $(basename $(notdir $(wildcard language/catalogs/*.po))); do \
+		$(BIN)/pybabel -q update -i .venv/messages.pot -l $$code -o language/catalogs/$$code.po \
+			--width 100 --no-fuzzy-matching --ignore-obsolete || exit; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Shopkeeper needs Python 3.11 or later.")'

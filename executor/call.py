@@ -13,6 +13,7 @@ from starlette.requests import Request
 from agent.turn.message import Incoming
 from executor.waiting import Awaited
 from language.errors import describe
+from language.say import ENGLISH, Language
 from protocol.errors import ProtocolError
 from protocol.http.callers import Caller
 from store.errors import ShopError
@@ -46,12 +47,12 @@ class CallBuilder(ServerCallContextBuilder):
         return ServerCallContext(state=state, requested_extensions=set(call.extensions))
 
 
-def as_a2a_error(error: Exception) -> A2AError:
+def as_a2a_error(error: Exception, say: Language = ENGLISH) -> A2AError:
     """The SDK sends any other exception's text to the caller."""
     if isinstance(error, A2AError):
         return error
     if isinstance(error, ProtocolError | ShopError):
-        text = describe(error) if isinstance(error, ShopError) else error.content
+        text = describe(error, say) if isinstance(error, ShopError) else error.content
         return InvalidParamsError(message=text, data={"code": error.code})
     log.error("An A2A call failed", exc_info=error)
     return InternalError(message="The shop had a fault. It is safe to send the same message again.")

@@ -23,7 +23,7 @@ from executor.reply import Reply
 from executor.tasks import state_of, status
 from executor.turns import Turns
 from executor.waiting import Awaited, Waiting
-from language.say import Language
+from language.say import Language, first_language
 from protocol.ucp.capabilities import CHECKOUT
 from protocol.ucp.documents.envelope import error_document
 
@@ -100,7 +100,7 @@ class ShopExecutor(AgentExecutor):
                     return
                 reply = await self.waiting.decision(call.awaited)
         except Exception as error:
-            failure = as_a2a_error(error)
+            failure = as_a2a_error(error, first_language(call.caller.language))
             if report.has_begun:
                 await report.status(TaskState.TASK_STATE_FAILED, Reply(failure.message))
             else:

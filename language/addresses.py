@@ -6,7 +6,7 @@ from functools import cache
 from babel import Locale
 from i18naddress import get_field_order
 
-from language.say import Language
+from language.say import ENGLISH, Language
 from store.addresses import (
     POSTAL_FIELDS,
     Address,
@@ -15,6 +15,7 @@ from store.addresses import (
     postal_rules,
     regions,
 )
+from store.catalog.search.words import fold
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,8 @@ class AddressField:
 @cache
 def _country_names(locale: str) -> dict[str, str]:
     names = Locale.parse(locale).territories
-    ordered = sorted(names, key=names.__getitem__)
+    spelling = str if locale == ENGLISH.locale else fold  # Österreich goes among the Os.
+    ordered = sorted(names, key=lambda code: spelling(names[code]))
     return {code: names[code] for code in ordered if country_code(code) == code}
 
 

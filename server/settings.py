@@ -21,7 +21,7 @@ def _color(text: str) -> str:
 class Storefront(Section):
     logo: WebAddress | None = None
     color: Annotated[str, AfterValidator(_color)] = "#1f6b4f"
-    greeting: str = "What can I find for you?"
+    greeting: str = ""  # Empty gives the usual one, in the shopper's language.
     suggestions: tuple[str, ...] = Field((), max_length=8)
 
 

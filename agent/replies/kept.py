@@ -7,6 +7,7 @@ from typing import Any, Self
 from agent.replies.proof.amounts import amounts, limits
 from agent.replies.result import Audience, Memory, Result, present
 from constants import ADK_KEPT_STATE, REMEMBERED_KEY
+from language.foods import food_name
 from language.say import Language, sentences
 from protocol import Json
 from store.money import nearest_minor
@@ -27,7 +28,7 @@ class Kept:
 
     def in_words(self, say: Language) -> dict[str, str]:
         """By the entry that `forget` takes."""
-        avoided = {name: say("no {name}", name=name) for name in self.avoid}
+        avoided = {name: say("no {name}", name=food_name(name, say)) for name in self.avoid}
         return {fact: fact for fact in self.facts} | avoided
 
 

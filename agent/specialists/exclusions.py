@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from agent.replies.result import Audience
 from agent.specialists.labels import is_food, is_free_of, traces_of
+from language.foods import food_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,7 @@ async def screen(variant_ids: Collection[str], avoid: Sequence[str], to: Audienc
                 say(
                     "Take care: you asked to avoid {names}, and the shop's record of {title}"
                     " mentions {words}.",
-                    names=say.all_of(list(found)),
+                    names=say.all_of([food_name(name, say) for name in found]),
                     title=title,
                     words=say.all_of(words),
                 )
@@ -40,7 +41,7 @@ async def screen(variant_ids: Collection[str], avoid: Sequence[str], to: Audienc
                 say(
                     "The shop's record does not settle whether {title} is free of {names}.",
                     title=title,
-                    names=say.all_of(unsure),
+                    names=say.all_of([food_name(name, say) for name in unsure]),
                 )
             )
     return Screening(tuple(clashes), tuple(doubts))

@@ -19,7 +19,7 @@ from agent.settings import AgentLimits
 from agent.turn.closing import cut_short, standing_in
 from constants import DEFAULT_PORT, UCP_PAYMENT_KEY
 from language.errors import describe
-from language.say import ENGLISH
+from language.say import LOCALES, first_language
 from protocol import Json
 from server.app import create_app
 from server.evaluation.orders import Begun, confirm_all, order_faults, place, with_references
@@ -204,5 +204,6 @@ async def _send(http: httpx.AsyncClient, context_id: str, turn: str | Button) ->
     if "error" in answer:
         return "", f"the shop refused a turn: {answer['error']['message']}"
     text = answer["result"]["message"]["parts"][0]["text"]
-    has_failed = standing_in(ENGLISH) in text or cut_short(ENGLISH) in text
+    languages = map(first_language, LOCALES)
+    has_failed = any(standing_in(say) in text or cut_short(say) in text for say in languages)
     return text, "the model failed, or ran out of time or calls" if has_failed else ""

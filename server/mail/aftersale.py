@@ -70,10 +70,8 @@ async def staff_answered(services: Services, thread: str, number: str) -> Letter
     if not (talk and talk.email) or talk.delivered >= int(number):
         return None
     order = await _order(services, talk.reference)
-    say = (
-        language_of(order, services.shop)
-        if order
-        else first_language(services.shop.settings.language)
+    say = first_language(
+        talk.language, order.language if order else "", services.shop.settings.language
     )
     back = Link(say("Write back in the chat"), services.base_url)
     if order and not talk.conversation_id:

@@ -16,7 +16,7 @@ from agent.replies.result import Audience
 from agent.specialists.exclusions import screen
 from constants import ADK_LANGUAGE_STATE, UCP_EXTENSION_URIS, UCP_PROFILE_PATH
 from language.pages import without_ids
-from language.say import LOCALES, Language, sentences
+from language.say import ENGLISH, LOCALES, Language, sentences
 from protocol.errors import ProtocolError
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import NATIVE
@@ -38,7 +38,6 @@ from store.shop import Shop
 
 FEATURED = 8
 WINDOW_SECONDS = 30
-DEMO_SUGGESTIONS = ("Show me cookies", "Find coffee under $20", "What is your returns policy?")
 
 
 class Storefront:
@@ -137,7 +136,10 @@ class Storefront:
             if pressed.form["do"] == "add" and (added := pressed.form["product_id"]) in held:
                 toast = sentences(toast, *(await screen([added], kept.avoid, to)).warnings)
         categories, featured = await self._window.look()
+        is_offline = self._pages.services.model.model == "offline"
         suggestions = self._settings.storefront.suggestions
+        if shop.is_demo and not suggestions:
+            suggestions = _demo_suggestions(ENGLISH if is_offline else say)  # It reads only that.
         return self._pages.render(
             "storefront.html",
             policy=self._policy,
@@ -147,7 +149,7 @@ class Storefront:
                 "extension": UCP_EXTENSION_URIS[NATIVE],
                 "profile": terms.link(UCP_PROFILE_PATH),
             },
-            suggestions=suggestions or (DEMO_SUGGESTIONS if shop.is_demo else ()),
+            suggestions=suggestions,
             categories=categories,
             featured=featured,
             entries=await entries(shop, transcript, thread, say),
@@ -158,8 +160,12 @@ class Storefront:
             kept=kept.in_words(say),
             most_compared=MOST_COMPARED,
             toast=toast,
-            is_offline=self._pages.services.model.model == "offline",
+            is_offline=is_offline,
         )
+
+
+def _demo_suggestions(say: Language) -> tuple[str, ...]:
+    return say("Show me cookies"), say("Find coffee under $20"), say("What is your returns policy?")
 
 
 def _news(pressed: Pressed, checkout: Checkout | None, say: Language) -> str:

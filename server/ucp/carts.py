@@ -40,4 +40,4 @@ async def cancel(call: Call[None]) -> Document:
 
 
 def _answer(call: Call[B], cart_id: str) -> Answer:
-    return call.answer(lambda cart: cart_document(cart_id, cart, call.shop, call.terms))
+    return call.answer(lambda cart: cart_document(cart_id, cart, call.shop, call.terms_for(cart)))

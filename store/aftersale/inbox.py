@@ -50,7 +50,9 @@ class Inbox:
         """`about` is an order's reference. It and the email address replace earlier ones."""
         if (email := one_line("email", email)) and not is_email(email):
             raise DetailInvalid(email, "email")
-        begun = Thread(digest("thread", access.key), access.key, about, email)
+        begun = Thread(
+            digest("thread", access.key), access.key, about, email, language=access.language
+        )
         message = Message(self.clock(), message_text(text))
         return await self.db.write(self._add, begun, message, access.client or access.key)
 

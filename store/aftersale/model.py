@@ -104,6 +104,7 @@ class Thread:
     messages: tuple[Message, ...] = ()
     delivered: int = 0  # How many of them the shopper has been shown or sent.
     is_waiting: bool = True  # For staff.
+    language: str = ""  # That of the conversation in which it began, if it is known.
 
     @property
     def unread(self) -> list[Message]:

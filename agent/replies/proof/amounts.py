@@ -9,26 +9,24 @@ from functools import cache
 
 from babel.numbers import list_currencies
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
-_TEENS = "fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_VALUES = {word: value for value, word in enumerate(f"{_SMALL} {_TEENS}".split())} | {
-    word: 10 * tens for tens, word in enumerate(_TENS.split(), start=2)
-}
-_WORD = rf"(?:{'|'.join(_VALUES)}|hundred|thousand)\b"
+from agent.replies.proof.number_words import IN_WORDS, WORD, value_of
+
 _FIGURES = r"(?:\d{1,3}(?:[ ,.']\d{3}){1,4}(?!\d)|\d{1,15})(?:[.,]\d{1,3})?|(?<![\w.])\.\d\d"
-_NUMBER = rf"(?<!\d)(?:{_FIGURES})|\b{_WORD}(?:(?:[ -]| and ){_WORD}){{0,6}}"
+_NUMBER = rf"(?<!\d)(?:{_FIGURES})|{IN_WORDS}"
 
 _SIGN = r"[$£¥\u20a0-\u20bf฿]"
 _NAMES = (
     r"(?:US[ -])?(?:d[oó]ll?ar(?:e?s|i)?|bucks?|euros?|quid|pounds?(?! of| bag)|yen|yuan|rupees?"
-    r"|pesos?|reais|francs?|franken|kr(?:on[eo]r?)?|z[lł](?:oty)?|kč|dinars?|dirhams?)\b"
+    r"|pesos?|reais|francs?|franken|kr(?:on[eo]r?)?|z[lł](?:oty)?|kč|dinars?|dirhams?"
+    r"|pfund sterling|livres? sterling|libras? esterlinas?)\b"
     r"|円|元|ドル|美元|원|달러|рубл|доллар|دولار|डॉलर"
 )
-_CENTS = r"(?:cents?|pence|centavos?|centimes?)\b|¢"
+_CENTS = r"(?:cents?|pence|centavos?|centimes?|c[eé]ntimos?|rappen)\b|¢"
 _UNITS = (
     r" ?(?:%|[a-z]?[glm]\b|oz\b|lbs?\b|inch|lit(?:er|re)|[ap]\.?m\b"
     r"|quart|pint|gallon|cups?\b|ounce|gram|kilo|f(?:ee|oo)?t\b|met(?:er|re)"
+    r"|zoll\b|pouces?\b|pulgadas?\b|mètre|metro|litro|stunden?\b|heures?\b|horas?\b"
+    r"|sterne?n?\b|étoiles?\b|estrellas?\b"
     r"|h\b|hrs?\b|hours?\b|uhr\b|o'clock|stars?\b|[vw]\b|volt|watt|[gmt]b\b|[x×] ?\d+[.,]\d|[\"″])"
 )
 _MEASURE = re.compile(
@@ -44,10 +42,17 @@ _ABOUT_TIME = re.compile(
     re.I,
 )
 _ABOUT_MONEY = re.compile(
-    r"\b(?:costs?|pric\w+|total|pay|charge\w*|fees?|each|only|just|sale|off|for|kostet)\b", re.I
+    r"\b(?:costs?|pric\w+|total|pay|charge\w*|fees?|each|only|just|sale|off|for"
+    r"|koste[nt]|\w*preis|\w*summe|nur|für|coûte(?:nt)?|prix|frais|seulement|pour"
+    r"|cuestan?|precio|solo)\b",
+    re.I,
 )
 _CLAUSE_END = re.compile(r"[.!?;]\s|[\n|]")
-_LIMIT = r"under|below|over|above|than|up to|most|max(?:imum)?|budget(?: is| of)?|about|around"
+_LIMIT = (
+    r"under|below|over|above|than|up to|most|max(?:imum)?|budget(?: is| of)?|about|around"
+    r"|unter|über|bis(?: zu)?|höchstens|maximal|(?:moins|plus|menos|más) de|jusqu['’]à|environ"
+    r"|hasta|máximo|(?:budget|presupuesto) (?:von|de)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +67,10 @@ def _amount_pattern() -> re.Pattern[str]:
     code = rf"(?<![a-z])(?:(?-i:{'|'.join(codes)})|usd|eur|gbp)(?![a-z])"
     amount = (
         rf"(?:(?P<before>{_SIGN})|{code}|\b(?:rs|kr)\.?)[\s*_]{{0,3}}(?P<led>{_NUMBER})"
-        rf"|(?P<trailed>{_NUMBER})[\s*_-]{{0,3}}"
-        rf"(?:(?P<after>{_SIGN})(?!\d)|{code}|{_NAMES}|(?P<cents>{_CENTS}))"
-        rf"|(?<![\w.,-])(?P<bare>\d[\d,]{{0,15}}[.,]\d\d)(?![.,]?\d|{_UNITS})"
+        rf"|(?P<trailed>{_NUMBER})(?:[.,][-–—]{{1,2}})?[\s*_-]{{0,3}}"
+        rf"(?:(?-i:[A-Z]{{1,3}}(?=\$))?(?P<after>{_SIGN})(?!\d)|{code}|{_NAMES}|(?P<cents>{_CENTS}))"
+        rf"|(?<![\w.,-])(?P<bare>\d[\d,]{{0,15}}[.,]\d\d|\d{{1,3}}(?:\.\d{{3}}){{1,4}},\d\d)"
+        rf"(?![.,]?\d|{_UNITS})"
     )
     return re.compile(amount, re.I)
 
@@ -94,7 +100,7 @@ def _is_time_or_measure(found: re.Match[str]) -> bool:
 
 def could_begin_amount(text: str) -> int | None:
     """Where the first figure, number word or currency sign is."""
-    found = re.search(rf"\d|{_SIGN}|\b{_WORD}", text, re.I)
+    found = re.search(rf"\d|{_SIGN}|\b{WORD}", text, re.I)
     return found.start() if found else None
 
 
@@ -120,12 +126,4 @@ def _value(number: str) -> Decimal:
         *groups, last = re.split(r"\D", number)
         is_fraction = marks and (len(last) != 3 or len(set(marks)) > 1 or groups == ["0"])
         return Decimal("".join(groups) + ("." if is_fraction else "") + last)
-    total = 0
-    for word in re.findall(r"\w+", number.lower()):
-        if word == "hundred":
-            total += (total % 100 or 1) * 100 - total % 100
-        elif word == "thousand":
-            total = (total or 1) * 1000
-        else:
-            total += _VALUES.get(word, 0)
-    return Decimal(total)
+    return Decimal(value_of(number))

@@ -129,6 +129,10 @@ export class CheckoutForms {
   }
 
   #draw(fresh) {
+    if (fresh.documentElement.lang !== document.documentElement.lang) {
+      document.documentElement.lang = fresh.documentElement.lang;
+      Object.assign(words, JSON.parse(fresh.getElementById("config").textContent).words);
+    }
     const known = new Set(document.querySelectorAll(".notices .notice"));
     keepingFocus(() => {
       for (const region of document.querySelectorAll("[data-region]")) morph(region, fresh.getElementById(region.id));

@@ -9,7 +9,8 @@ const variantOn = (part) => part.closest(".product").querySelector("[name=produc
 
 async function show(ids) {
   try {
-    const response = await fetch(`/products?${new URLSearchParams(ids.map((id) => ["id", id]))}`);
+    const query = new URLSearchParams([...ids.map((id) => ["id", id]), ["language", document.documentElement.lang]]);
+    const response = await fetch(`/products?${query}`);
     if (!response.headers.get("Content-Type")?.startsWith("text/html")) return toast(words.failed);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     dialog.replaceChildren(...fresh.body.children);

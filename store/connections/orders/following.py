@@ -116,6 +116,7 @@ class Following:
             quote=theirs.quote,
             buyer=basket.buyer,
             consent=basket.consent,
+            language=basket.language,
             recipient=Recipient(),
             delivery=Purchase(basket, theirs.quote).delivery,
             events=(Placed(self._now),),
