@@ -48,7 +48,8 @@ class Finder:
 
         `proven` are references for which this conversation has already given the email address.
         """
-        name, email = _tidy(reference), one_line("email", email).casefold()
+        name = book.tidy_name(one_line("reference", reference))
+        email = one_line("email", email).casefold()
         if own := await self.db.read(_placed_in, access, name):
             return InHand(own, is_own=True)
         if proven and not (name or email):
@@ -95,13 +96,6 @@ class Finder:
         return None
 
 
-def _tidy(reference: str) -> str:
-    """As people type it: "#k7m2q 9xd4a"."""
-    typed = one_line("reference", reference).upper()
-    letters = "".join(filter(str.isalnum, typed))
-    return f"{letters[:5]}-{letters[5:]}" if len(letters) == 10 else typed.removeprefix("#")
-
-
 def _found(order: Order) -> InHand:
     """Whoever paid at a connected shop may not be the buyer who gave us their details."""
     return InHand(replace(order, buyer=Buyer()) if order.paid_there else order, is_own=False)
@@ -109,7 +103,7 @@ def _found(order: Order) -> InHand:
 
 def _is_named(name: str) -> ColumnElement[bool]:
     """A connected shop's own emails give the order's number there."""
-    return (orders.c.reference == name) | (orders.c.outside_id == name)
+    return (orders.c.reference == name) | (orders.c.outside_number == name)
 
 
 def _named(connection: Connection, name: str) -> Order | None:

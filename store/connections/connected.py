@@ -159,9 +159,11 @@ class Connected:
         try:
             async with asyncio.timeout(LOOK_UP_SECONDS):
                 theirs = await self.remote.order(profile, order.outside_id)
+                if not (theirs and theirs.is_same_as(order)):
+                    return False
+                return (await self.remote.payer_email(theirs.id)).casefold() == email
         except (ShopFailed, TimeoutError):
             return False
-        return bool(theirs and theirs.is_same_as(order) and theirs.email.casefold() == email)
 
     async def synced_at(self) -> float:
         state = await self.db.read(repository.state)

@@ -81,6 +81,9 @@ class Remote(Protocol):
     async def order(self, profile: Profile, order_id: str) -> OutsideOrder | None:
         """None if it is gone."""
 
+    async def payer_email(self, order_id: str) -> str:
+        """Empty if there is none. It is never stored."""
+
     def admin_url(self, order_id: str) -> str:
         """The order's page for staff."""
 

@@ -73,6 +73,12 @@ def find(
     return [parse(document) for document in connection.scalars(documents)]
 
 
+def tidy_name(typed: str) -> str:
+    """A reference or a connected shop's number, however people type it: "#k7m2q 9xd4a"."""
+    letters = "".join(filter(str.isalnum, name := typed.upper()))
+    return f"{letters[:5]}-{letters[5:]}" if len(letters) == 10 else name.removeprefix("#")
+
+
 def with_outside_id(connection: Connection, outside_id: str) -> list[str]:
     return list(connection.scalars(select(orders.c.id).where(orders.c.outside_id == outside_id)))
 
@@ -112,5 +118,6 @@ def _changing(order: Order) -> dict[str, object]:
         "refunded": order.quote.total - order.refundable,
         "buyer": f"{order.buyer.name or order.recipient.name} {order.buyer.email}".lower(),
         "outside_id": order.outside_id,
+        "outside_number": tidy_name(order.outside_number or order.outside_id or "") or None,
         "document": _JSON.dump_json(order).decode(),
     }

@@ -20,6 +20,7 @@ orders = Table(
     Column("buyer", Text, nullable=False),  # Name and email in lower case, for staff to search.
     Column("document", Text, nullable=False),
     Column("outside_id", Text, index=True),  # A restored shop may give one out twice.
+    Column("outside_number", Text, index=True),  # What its buyer looks it up by.
     # Searches and sales figures read this alone, and never the large documents.
     Index(
         "orders_for_staff",

@@ -77,7 +77,7 @@ def test_every_query_is_within_the_cost_limit_and_valid_for_any_schemas_given():
     public = [value for name, value in vars(queries).items() if not name.startswith("_")]
     texts = [value for value in public if isinstance(value, str) and "{" in value]
     texts += [make(has_token) for make in filter(callable, public) for has_token in (False, True)]
-    assert len(texts) == 13
+    assert len(texts) == 14
     for text in texts:
         query = Query(text, {"ids": ["id"] * queries.PRODUCTS_PER_PAGE})
         is_storefront = "@inContext" in text or text == queries.SHOP
@@ -297,3 +297,16 @@ async def test_an_order_canceled_in_shopify_is_canceled_here_with_its_one_refund
 
 async def test_the_shops_country_is_that_of_its_market(connected):
     assert (await connected()).shop.connected.home_country == "US"
+
+
+async def test_the_payer_finds_the_order_in_a_new_chat_by_its_number(shopify, connected):
+    store = await connected(**ADMIN)
+    link = await goes_on(store, await store.shopper().adds(POT))
+    shopify.check_out(link, email="Payer@example.com")
+    await store.after(30)
+    [order], payer = await store.orders(), store.shopper()
+
+    guessed = await payer.presses("get_order", reference="#1001", email="other@example.com")
+    found = await payer.presses("get_order", reference="#1001", email="payer@example.com")
+
+    assert [order.reference in reply.text for reply in (guessed, found)] == [False, True]

@@ -41,7 +41,6 @@ class OutsideOrder:
     parcels: tuple[Parcel, ...] = ()
     refunds: tuple[OutsideRefund, ...] = ()
     notes: tuple[tuple[str, str], ...] = ()  # The id and text of each that is meant for the buyer.
-    email: str = ""  # The payer's, if the shop tells it. It is never stored.
 
     def is_same_as(self, ours: Order) -> bool:
         """An id alone proves nothing: a staging site or a restored one gives it out again."""

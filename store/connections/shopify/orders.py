@@ -59,6 +59,11 @@ async def read_order(
     )
 
 
+async def payer_email(client: Client, order_id: str) -> str:
+    order = (await client.admin(queries.PAYER, id=global_id("Order", order_id))).data["order"]
+    return str(order["email"] or "") if order else ""
+
+
 def _reference(order: Json) -> str | None:
     """Anyone can put anything in a cart's attributes."""
     values = (a["value"] for a in order["customAttributes"] if a["key"] == REFERENCE_ATTRIBUTE)

@@ -124,6 +124,9 @@ query Order($id: ID!) {{
   }}
 }}"""
 
+# Apart from ORDER, since Shopify refuses personal data to some apps, and orders must still follow.
+PAYER = "query Payer($id: ID!) { order(id: $id) { email } }"
+
 ORDER_LINES = f"""
 query OrderLines($id: ID!, $after: String) {{
   order(id: $id) {{

@@ -72,6 +72,10 @@ class Shopify:
         with reading_replies(self.name):
             return await orders.read_order(self._client, profile, order_id, self._with_tests)
 
+    async def payer_email(self, order_id: str) -> str:
+        with reading_replies(self.name):
+            return await orders.payer_email(self._client, order_id)
+
     def admin_url(self, order_id: str) -> str:
         return f"{self._client.url}/admin/orders/{order_id}"
 

@@ -73,8 +73,12 @@ async def read_order(client: Client, profile: Profile, order_id: str) -> Outside
             for refund in sorted(order["refunds"], key=lambda refund: refund["id"])
         ),
         notes=tuple((str(n["id"]), prose(n["note"])) for n in sorted(notes, key=lambda n: n["id"])),
-        email=order["billing"].get("email", ""),
     )
+
+
+async def payer_email(client: Client, order_id: str) -> str:
+    order = await fetch(client, order_id)
+    return str(order["billing"].get("email") or "") if order else ""
 
 
 def _after(mark: str, text: str) -> str | None:

@@ -81,6 +81,10 @@ class WooCommerce:
         with understood():
             return await orders.read_order(self._client, profile, order_id)
 
+    async def payer_email(self, order_id: str) -> str:
+        with understood():
+            return await orders.payer_email(self._client, order_id)
+
     def admin_url(self, order_id: str) -> str:
         # With order tables, WooCommerce redirects this to their own page.
         return f"{self._client.url}/wp-admin/post.php?post={order_id}&action=edit"

@@ -73,8 +73,9 @@ def upgrade() -> None:
     for name in ("pictures", "attributes"):
         op.add_column("products", Column(name, Text, nullable=False, server_default=""))
     _add_aftersale_tables()
-    op.add_column("orders", Column("outside_id", Text))
-    op.create_index("orders_by_outside_id", "orders", ["outside_id"])
+    for name in ("outside_id", "outside_number"):
+        op.add_column("orders", Column(name, Text))
+        op.create_index(f"orders_by_{name}", "orders", [name])
     op.add_column("stock", Column("ceiling", Integer))
     op.add_column("stock", Column("oversold", Integer, nullable=False, server_default="0"))
     op.execute("UPDATE stock SET on_hand = 0 WHERE on_hand < 0")
