@@ -292,6 +292,7 @@ def _cause(cause: Cause, say: Language) -> str:
             "This checkout may have been paid already, so it was not charged again. Ask the shop."
         ),
         Cause.SHOP_UNREACHABLE: say("The shop's order system did not answer."),
+        Cause.PRICE_OR_STOCK_CHANGED: say("The price or stock has changed since it was shown."),
         Cause.NOT_AS_SHOWN: say("The shop could not take the order as it was shown."),
         Cause.WITHDRAWN: say("The order was withdrawn."),
         Cause.APPROVAL_REJECTED: say("The shop did not approve this order."),

@@ -47,6 +47,7 @@ class Cause(StrEnum):
     DISCOUNT_USED_UP = "discount_used_up"
     SENT_BEFORE = "sent_before"  # The provider knows a payment for it that the shop does not.
     SHOP_UNREACHABLE = "shop_unreachable"  # A connected shop.
+    PRICE_OR_STOCK_CHANGED = "price_or_stock_changed"  # In a connected shop, since its quote.
     NOT_AS_SHOWN = "not_as_shown"  # A connected shop's order differs from the quote.
     WITHDRAWN = "withdrawn"
     APPROVAL_REJECTED = "approval_rejected"

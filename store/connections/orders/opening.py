@@ -49,7 +49,9 @@ class OrderOpening:
         # If its cart stands by a price that its orders do not, trying again here cannot help.
         is_stuck = offer.quote == attempt.purchase.quote
         await self.offers.keep(question, replace(offer, only_there=offer.only_there or is_stuck))
-        raise NotCharged(Cause.NOT_AS_SHOWN, opening.words)
+        is_repriced = offer.quote and offer.quote.total != attempt.purchase.quote.total
+        cause = Cause.PRICE_OR_STOCK_CHANGED if is_repriced or offer.limits else Cause.NOT_AS_SHOWN
+        raise NotCharged(cause, opening.words)
 
     async def obstacle(self, attempt: Attempt) -> Cause | None:
         if not (question := await self._question(attempt)):

@@ -129,6 +129,7 @@ async def test_a_price_changed_there_is_requoted_and_never_charged(woo, pot, sel
 
     refused = await pays(store, ada)
     assert (refused.order, refused.total, stripe.intents) == (None, 3490, {})
+    assert "price or stock has changed since it was shown. Nothing was charged." in refused.text
     assert await statuses(woo, pot) == ["cancelled"]
 
     await pays(store, ada)
