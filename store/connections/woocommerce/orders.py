@@ -62,7 +62,7 @@ async def read_order(client: Client, profile: Profile, order_id: str) -> Outside
         reference=_after(ORDER_MARK, via) or _hand_over(order),
         stage=Stage.PENDING if status in UNPAID else stage,
         is_paid=bool(order["date_paid_gmt"]),
-        quote=_quote(order, profile),
+        quote=_quote(order, profile, await _attributes(client, order)),
         parcels=tuple(_parcels(order, fulfillments)),
         refunds=tuple(
             OutsideRefund(
@@ -128,7 +128,29 @@ def _parcels(order: Json, fulfillments: list[Json]) -> Iterator[Parcel]:
         yield Parcel("shipment", None, _tracking(carrier, numbers, url))
 
 
-def _quote(order: Json, profile: Profile) -> Quote:
+async def _attributes(client: Client, order: Json) -> dict[int, list[Json]]:
+    """What can be chosen, for each variable product in the order."""
+    ids = {str(line["product_id"]) for line in order["line_items"] if line["variation_id"]}
+    query = {"include": ",".join(sorted(ids)), "_fields": "id,attributes"}
+    products = await client.all_of(f"{REST}products", **query) if ids else []
+    return {p["id"]: [a for a in p["attributes"] if a["variation"]] for p in products}
+
+
+def _title(line: Json, attributes: list[Json]) -> str:
+    """An "any" choice is only in the meta data, whose other entries may be the payer's words."""
+    name = plain(line["name"])
+    named = name.partition(" - ")[2].replace(" - ", ", ").split(", ")
+    keys = {attribute[key].casefold() for attribute in attributes for key in ("slug", "name")}
+    choices = (
+        plain(str(entry.get("display_value", entry["value"])))
+        for entry in line["meta_data"]
+        if keys & {entry["key"].casefold(), entry.get("display_key", "").casefold()}
+    )
+    missing = ", ".join(choice for choice in choices if choice not in named)
+    return f"{name} ({missing})" if missing else name
+
+
+def _quote(order: Json, profile: Profile, attributes: dict[int, list[Json]]) -> Quote:
     currency = profile.currency
 
     def shown(amounts: Json, name: str) -> int:
@@ -140,7 +162,7 @@ def _quote(order: Json, profile: Profile) -> Quote:
         return QuotedLine(
             id=_line_id(item),
             variant_id=str(item["variation_id"] or item["product_id"]),
-            title=plain(item["name"]),
+            title=_title(item, attributes.get(item["product_id"], [])),
             quantity=quantity,
             unit_price=subtotal // quantity,
             rounding=subtotal % quantity,

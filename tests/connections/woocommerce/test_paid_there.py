@@ -53,3 +53,20 @@ async def test_a_bank_transfer_is_awaited_until_the_shop_has_it(woo, pot, connec
     await woo("PUT", f"orders/{theirs['id']}", status="processing")
     await store.after(POLL_SECONDS)
     assert "is confirmed" in (await ada.presses("get_order")).text
+
+
+async def test_the_receipt_names_an_any_choice_and_no_other_meta_data(woo, connect):
+    apron, small, _ = await woo.lists_aprons()
+    colour = (await woo("GET", f"products/{apron}"))["attributes"][1]["slug"]
+    store = await connect()
+    carried = await hand_over(store, ada := store.shopper(), f"{small}:sky")
+    meta = [
+        {"key": colour, "value": "sky", "display_value": "Sky Blue"},
+        {"key": "Gift message", "value": "For Grace"},
+    ]
+    lines = [{"product_id": int(small), "quantity": 1, "meta_data": meta}]
+    await woo("POST", "orders", line_items=lines, set_paid=True, **carried)
+    await store.after(POLL_SECONDS)
+
+    page = (await store.http.get((await ada.looks()).order["permalink_url"])).text
+    assert ("Sky Blue" in page, "For Grace" in page) == (True, False)
