@@ -1,9 +1,9 @@
 """The words for each of the store's refusals."""
 
-from language import aftersale
 from language.addresses import place_name
 from language.checkouts import standing
-from language.orders import status_label
+from language.orders import aftersale
+from language.orders.status import status_label
 from language.say import ENGLISH, Language, sentences
 from store import basket
 from store.card_numbers import without_card_numbers

@@ -9,7 +9,7 @@ from constants import ADK_USER_CHECKOUT_ID, UCP_CHECKOUT_KEY
 from language.addresses import address_in_a_line
 from language.checkouts import standing, total_so_far
 from language.errors import describe
-from language.progress import progress
+from language.orders.progress import progress
 from language.receipts import item_lines, sums
 from language.say import Language, sentences
 from protocol import Json

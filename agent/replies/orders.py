@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 
 from agent.replies.result import Audience, Memory, Result, present
 from constants import ADK_ORDERS_STATE, ORDER_CHANGES_KEY, ORDERS_KEY
-from language.aftersale import confirm_label, consequences, wish
 from language.errors import describe
-from language.orders import goods
-from language.progress import progress
+from language.orders.aftersale import confirm_label, consequences, wish
+from language.orders.progress import progress
+from language.orders.status import goods
 from language.say import paragraphs, sentences
 from protocol import Json
 from protocol.order_forms import fields_of

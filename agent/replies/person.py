@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agent.replies.result import Audience, Memory, Result
 from constants import ADK_PERSON_STATE, PERSON_KEY
-from language.aftersale import handed_over, message_words, passed_on
+from language.orders.aftersale import handed_over, message_words, passed_on
 from language.say import Language, paragraphs
 from protocol import Json
 from protocol.ucp.documents.envelope import timestamp

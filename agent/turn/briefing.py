@@ -21,7 +21,7 @@ from constants import (
     ADK_PROPOSAL_STATE,
     ADK_SEARCH_RESULTS_STATE,
 )
-from language.progress import progress
+from language.orders.progress import progress
 from language.say import ENGLISH
 from protocol import Json
 from store.shop import Shop

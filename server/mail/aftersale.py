@@ -1,8 +1,8 @@
 """An order's link, news of a change or a return, and messages between shoppers and staff."""
 
-from language.aftersale import message_words
-from language.orders import event_title
-from language.returns import goods, return_note, swaps
+from language.orders.aftersale import message_words
+from language.orders.returns import goods, return_note, swaps
+from language.orders.status import event_title
 from language.say import ENGLISH, Language, first_language
 from language.shopper import language_of
 from protocol.ucp.terms import Terms

@@ -1,7 +1,7 @@
 """What the shopper is told when an order that waited for approval is not placed."""
 
 from language.errors import describe
-from language.orders import trial_notice
+from language.orders.status import trial_notice
 from language.shopper import language_of
 from protocol.ucp.terms import Terms
 from server.mail.letter import Block, Letter, Link

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from language.addresses import address_lines
 from language.goods import age_confirmed, downloads
-from language.orders import trial_notice
-from language.progress import has_news, progress, progress_of
+from language.orders.progress import has_news, progress, progress_of
+from language.orders.status import trial_notice
 from language.receipts import sums, tax_rows
 from language.say import Language
 from language.shopper import language_of

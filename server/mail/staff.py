@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from language.attention import stuck_payment_words
-from language.returns import goods
+from language.orders.returns import goods
 from language.say import ENGLISH
-from language.staff import trouble_words
+from language.staff.attention import stuck_payment_words
+from language.staff.orders import trouble_words
 from server.mail.letter import Block, Letter, Link
 from server.services import Services
 from store.errors import NotFound

@@ -3,10 +3,10 @@
 from fastapi import FastAPI
 
 from server.pages.assets import asset_routes
+from server.pages.chat.storefront import Storefront
 from server.pages.hosted import HostedPages
 from server.pages.rendering import Pages
 from server.pages.staff import staff_routes
-from server.pages.storefront import Storefront
 from server.services import Services
 
 

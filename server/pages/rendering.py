@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from language import aftersale
 from language.addresses import address_lines
 from language.checkouts import standing
 from language.errors import describe
 from language.goods import age_confirmed, downloads
-from language.orders import headline, progress, refund_sums, status_label
+from language.orders import aftersale
+from language.orders.progress import progress as order_news
+from language.orders.returns import goods, replacements
+from language.orders.status import headline, progress, refund_sums, status_label
 from language.pages import script_words
-from language.progress import progress as order_news
 from language.receipts import discount_title, sums
-from language.returns import goods, replacements
 from language.say import ENGLISH, Language, first_language
 from server.pages.prose import prose
 from server.services import Services, caller_of

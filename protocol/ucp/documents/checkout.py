@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from language.checkouts import standing
 from language.errors import describe
-from language.progress import has_news, progress
+from language.orders.progress import has_news, progress
 from protocol import Json
 from protocol.ucp.capabilities import BUYER_CONSENT, CHECKOUT, DISCOUNT, FULFILLMENT
 from protocol.ucp.consent import write_consent

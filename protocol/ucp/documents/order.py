@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import quote
 
-from language.orders import event_title, paid_another_way_notice, trial_notice, unpaid_notice
+from language.orders.status import event_title, paid_another_way_notice, trial_notice, unpaid_notice
 from language.say import Language
 from protocol import Json
 from protocol.ucp.capabilities import ORDER

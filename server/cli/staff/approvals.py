@@ -1,6 +1,6 @@
 """`shopkeeper approvals`."""
 
-from language.staff import decision_notice
+from language.staff.orders import decision_notice
 from server.cli.staff.terminal import minute, operator, print_table, with_shop
 from store.approvals.model import Decision, Ticket, Verdict
 from store.money import format_money

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from language.customers import erased_notice, holdings_words
+from language.staff.customers import erased_notice, holdings_words
 from server.cli.staff.terminal import operator, with_shop
 
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import BinaryIO
 
-from language.orders import status_label
+from language.orders.status import status_label
 from language.say import ENGLISH
 from server.cli.staff.terminal import minute, operator, print_table, with_shop
 from store.errors import SetupError

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from language.staff import VERDICTS, decision_notice
+from language.staff.orders import VERDICTS, decision_notice
 from server.pages.forms import whole_number
 from server.pages.rendering import see_other
 from server.pages.staff.console import Visit

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from language.attention import stuck_payment_words
-from language.staff import retry_notice, trouble_words
+from language.staff.attention import stuck_payment_words
+from language.staff.orders import retry_notice, trouble_words
 from server.pages.forms import whole_number
 from server.pages.staff.console import Visit
 from store.ids import REFERENCE

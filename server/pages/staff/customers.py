@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from language.customers import erased_notice, holdings_words
-from language.staff import Notice
+from language.staff.customers import erased_notice, holdings_words
+from language.staff.orders import Notice
 from server.pages.rendering import PRIVATE
 from server.pages.staff.console import Visit
 from store.errors import InvalidInput

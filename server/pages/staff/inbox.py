@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from language.staff import Notice
+from language.staff.orders import Notice
 from server.pages.forms import Form, amount, whole_number
 from server.pages.staff.console import Visit
 from store.aftersale.returns import OnReturn

@@ -4,7 +4,7 @@ from starlette.responses import Response, StreamingResponse
 
 from language.addresses import address_fields
 from language.say import ENGLISH
-from language.staff import action_notice, history_entry, order_warning
+from language.staff.orders import action_notice, history_entry, order_warning
 from server.pages.forms import Form, amount, whole_number
 from server.pages.rendering import PRIVATE
 from server.pages.staff.console import Visit

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from language.addresses import address_lines
 from language.seller import seller_lines
 from language.shopper import language_of
-from language.staff import order_warning
+from language.staff.orders import order_warning
 from server.pages.staff.console import Visit
 from store.errors import NotFound
 

@@ -1,7 +1,7 @@
 import asyncio
 from urllib.parse import parse_qs, urlsplit
 
-from language.staff import trouble_words
+from language.staff.orders import trouble_words
 from protocol.ucp.discovery import REST_PATH
 from store.connections.offers import PAUSE_SECONDS
 from store.connections.sync import POLL_SECONDS

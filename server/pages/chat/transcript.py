@@ -15,8 +15,8 @@ from constants import (
 from executor.reply import Reply
 from language.say import Language
 from protocol import Json
-from server.pages.chat_help import Help, caption, help_in
-from server.pages.products import Card, Comparison, cards_for, compare, numbered
+from server.pages.chat.order_help import Help, caption, help_in
+from server.pages.chat.products import Card, Comparison, cards_for, compare, numbered
 from store.aftersale.model import Message, Thread
 from store.catalog.model import Variant
 from store.conversations.model import Press

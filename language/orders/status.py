@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from language.returns import goods as goods
-from language.returns import return_note, return_title, swaps
+from language.orders.returns import goods as goods
+from language.orders.returns import return_note, return_title, swaps
 from language.say import Language
 from store.orders.events import (
     Canceled,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from language.orders import headline, unpaid_notice
-from language.returns import goods, return_standing, swaps
+from language.orders.returns import goods, return_standing, swaps
+from language.orders.status import headline, unpaid_notice
 from language.say import Language, sentences
 from store.orders.events import (
     DetailsCorrected,

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from language.orders import event_title, goods
-from language.returns import return_note, swaps
+from language.orders.returns import return_note, swaps
+from language.orders.status import event_title, goods
 from language.say import ENGLISH, sentences
 from store.approvals.model import Ticket, Verdict
 from store.connections.offers import QUOTING

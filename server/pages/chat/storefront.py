@@ -20,12 +20,12 @@ from language.say import ENGLISH, LOCALES, Language, sentences
 from protocol.errors import ProtocolError
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import NATIVE
+from server.pages.chat.products import Card, cards_for, look_closer
+from server.pages.chat.transcript import entries
 from server.pages.checkout import Notice, Pressed, press, view
 from server.pages.forms import Form, read_form
 from server.pages.presses import note_press
-from server.pages.products import Card, cards_for, look_closer
 from server.pages.rendering import Pages
-from server.pages.transcript import entries
 from server.services import caller_of
 from store.aftersale.model import Thread
 from store.catalog.model import Search

@@ -1,0 +1,1 @@
+"""Orders in words, for their buyers."""

@@ -1,0 +1,1 @@
+"""What staff are told. The console is in English."""

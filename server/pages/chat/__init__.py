@@ -1,0 +1,1 @@
+"""The storefront: its conversation, product cards and help with orders."""
