@@ -193,8 +193,13 @@ async def test_one_script_tag_embeds_the_chat_on_listed_origins_only(open_a_shop
         tag = f'<script src="{store.url}/static/embed.js" defer></script>'
         return web.Response(text=f"<!doctype html><h1>Our site</h1>{tag}", content_type="text/html")
 
+    async def slowly(route):
+        await asyncio.sleep(0.5)
+        await route.continue_()
+
     site = web.Application()
     site.router.add_get("/", home)
+    await page.route("**/storefront.js", slowly)  # The cards are drawn well before it arrives.
     async with serving(site, port) as url:
         await page.goto(url)
         await button(page, "Shop by chat").click()

@@ -133,4 +133,5 @@ byId("composer").onsubmit = ({ target }) => {
   target.reset();
   if (text) say(text, [{ text }]);
 };
+document.querySelector("main").inert = false;
 forms.refresh();
