@@ -32,6 +32,8 @@ FAMILIES = {
     "pork": _PORK,
     "meat": _ANIMAL,
     "animal products": f"{_ANIMAL} {_DAIRY} {_EGG} honey beeswax shellac",
+}
+MATERIALS = {
     "leather": "leather suede nubuck cowhide calfskin lambskin sheepskin",
     "wool": "wool woolen woollen lambswool merino cashmere mohair tweed",
 }

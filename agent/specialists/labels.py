@@ -2,12 +2,13 @@
 
 import re
 
-from agent.specialists.ingredients import FAMILIES, OTHERS
+from agent.specialists.ingredients import FAMILIES, MATERIALS, OTHERS
 from agent.specialists.proposal import GoalStatus
 from store.catalog.model import Product
 from store.catalog.search.words import stems, words
 
 _COVERED = {tuple(stems(name)): set(stems(members)) for name, members in FAMILIES.items()}
+_KINDS = {tuple(stems(name)): set(stems(kinds)) for name, kinds in MATERIALS.items()}
 _KNOWN = set(stems(OTHERS)).union(*_COVERED.values())
 
 _INGREDIENTS = re.compile(r"\bingredients\s?:\s*(\w.*)", re.I | re.DOTALL)
@@ -22,6 +23,12 @@ _LOOKALIKE = re.compile(
     r"\b(?i:(cocoa|shea|peanut|almond|cashew)) butter\b"
     r"|\b(?i:(almond|cashew|coconut|oat|soya?|rice)) (?:milk|cream)\b"
     r"|\b(?i:(almond|coconut|rice|corn|chickpea)) flour\b"
+)
+# Never for food, where a needless warning costs less than a missed one.
+_NOT_MADE_OF = re.compile(
+    r"\b(?:faux|vegan|imitation|instead of|replac(?:es|ing)(?: (?:their|the|standard|usual))*)"
+    rf" (?:{'|'.join(' '.join(MATERIALS.values()).split())})\b",
+    re.I,
 )
 _SERVES = re.compile(r"\bserves:? (\d{1,3})\b|\b(\d{1,3}) servings\b", re.I)
 
@@ -58,7 +65,7 @@ def is_food(name: str) -> bool:
 def traces_of(product: Product, excluded: str) -> list[str]:
     """The product's own words for what is excluded, such as "cashews" for "tree nuts"."""
     declared, name = _declared(product), tuple(stems(excluded))
-    if family := _COVERED.get(name):
+    if family := _COVERED.get(name) or _KINDS.get(name):
         found = family & declared
     else:
         found = set(name) if declared.issuperset(name) else set()
@@ -100,7 +107,7 @@ def _is_understood(listed: str) -> bool:
 def _mentions(sentences: list[str]) -> set[str]:
     """Stems, without those that are only denied: "nut-free" names no nut; "not nut-free" does."""
     kept = (text if re.search(_DOUBT, text, re.I) else _FREE_OF.sub("", text) for text in sentences)
-    return set(stems(_LOOKALIKE.sub(r"\1\2\3", " | ".join(kept))))
+    return set(stems(_LOOKALIKE.sub(r"\1\2\3", _NOT_MADE_OF.sub("", " | ".join(kept)))))
 
 
 def servings(product: Product) -> int | None:

@@ -122,6 +122,7 @@ class CheckoutTools:
             extended_address: Flat or suite.
             address_locality: City.
             address_region: State or province.
+            address_country: Infer it if the state and postcode make it plain.
         """
         given = {
             "first_name": first_name,

@@ -162,11 +162,13 @@ async def test_the_shop_works_out_what_is_saved_and_what_is_left_to_spend(store,
     assert [p["variants"][0]["in_stock"] for p in result(model)["products"]] == [9, "over 10"]
 
 
-async def test_suede_is_leather(store, ada):
-    sells(store, ["sku,name,price,description", "a,Shoe,90,With a suede upper."])
+async def test_a_material_is_warned_of_only_where_a_product_has_it(store, ada):
+    rows = ["a,Shoe,90,With a suede upper.", "b,Saddle,99,Rubber instead of leather.", "c,Hat,9,"]
+    sells(store, ["sku,name,price,description", *rows])
     await ada.presses("remember", avoid=["leather"])
 
     assert "mentions suede" in (await ada.adds("a")).text
+    assert "leather" not in (await ada.adds("b")).text + (await ada.adds("c")).text
 
 
 async def test_two_sizes_of_one_shirt_make_one_card(store, ada, model):
