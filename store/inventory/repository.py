@@ -41,6 +41,12 @@ _COUNTS = select(
     stock.c.counted_at,
     stock.c.oversold,
 )
+_LOCK_COUNTS = (
+    _COUNTS.where(stock.c.id.in_(bindparam("ids", expanding=True)))
+    .order_by(stock.c.id)
+    .with_for_update()
+)
+_LOCK_UNITS = _LOCK_COUNTS.with_only_columns(stock.c.id, stock.c.on_hand, stock.c.held)
 _SAVE = update(stock).where(stock.c.id == bindparam("key"))
 _LEVELS = (
     select(
@@ -88,14 +94,15 @@ def hold_again(conn: Connection, reserved: Reserved) -> None:
 
 def covers(conn: Connection, reserved: Reserved, *, is_held: bool) -> bool:
     """Whether the goods are still there, since a count or a file may have lowered the stock."""
-    left = stock.c.on_hand if is_held else stock.c.on_hand - stock.c.held
-    rows = conn.execute(_locking(select(stock.c.id, left), reserved))
-    return all(units is None or units >= reserved[key] for key, units in rows.all())
+    return all(
+        on_hand is None or on_hand - (0 if is_held else held) >= reserved[key]
+        for key, on_hand, held in conn.execute(_LOCK_UNITS, {"ids": list(reserved)}).all()
+    )
 
 
 def restock(conn: Connection, reserved: Reserved, sold_at: float) -> Restocked:
     returned = left_out = 0
-    for key, count in _counts(conn, _locking(_COUNTS, reserved)).items():
+    for key, count in _locked_counts(conn, reserved).items():
         if count.on_hand is not None:
             back = count.room_for(reserved[key], sold_at)
             oversold = count.still_oversold(reserved[key], sold_at)
@@ -109,7 +116,7 @@ def swap(
 ) -> Reserved:
     """Restock some of a sale and sell these variants in its place, or raise."""
     wanted = [level.stock_id for level in _levels_of_all(conn, quantities).values()]
-    conn.execute(_locking(_COUNTS, [*released, *wanted]))
+    _locked_counts(conn, [*released, *wanted])
     restock(conn, released, sold_at)
     sell(conn, taken := hold(conn, quantities))
     return taken
@@ -117,7 +124,7 @@ def swap(
 
 def take_back(conn: Connection, returned: Reserved, sold_at: float) -> None:
     """Goods that staff have in their hands. No count can have included them."""
-    for key, count in _counts(conn, _locking(_COUNTS, returned)).items():
+    for key, count in _locked_counts(conn, returned).items():
         if count.on_hand is not None:
             oversold = count.still_oversold(returned[key], sold_at)
             units = returned[key] - (count.oversold - oversold)
@@ -139,7 +146,7 @@ def set_on_hand(
         raise NotFound(f"Nothing for sale has the id {variant_id}.")
     if level.on_hand != seen:
         raise StockChanged(level.title, level.on_hand)
-    [before] = _counts(conn, _locking(_COUNTS, [level.stock_id])).values()
+    [before] = _locked_counts(conn, [level.stock_id]).values()
     conn.execute(_SAVE, {"key": level.stock_id, **asdict(before.set_to(count, now))})
 
 
@@ -178,12 +185,12 @@ def _levels_of_all(conn: Connection, ids: Collection[str]) -> dict[str, StockLev
     return levels
 
 
-def _locking(query: Select[*tuple[Any, ...]], ids: Collection[str]) -> Select[*tuple[Any, ...]]:
-    return query.where(stock.c.id.in_(list(ids))).order_by(stock.c.id).with_for_update()
+def _locked_counts(conn: Connection, ids: Collection[str]) -> dict[str, Count]:
+    return _counts(conn, _LOCK_COUNTS, ids=list(ids))
 
 
-def _counts(conn: Connection, query: Select[*tuple[Any, ...]]) -> dict[str, Count]:
-    return {key: Count(*count) for key, *count in conn.execute(query)}
+def _counts(conn: Connection, query: Select[*tuple[Any, ...]], **values: Any) -> dict[str, Count]:
+    return {key: Count(*count) for key, *count in conn.execute(query, values)}
 
 
 def _apply(conn: Connection, statement: TextClause, reserved: Reserved) -> None:
