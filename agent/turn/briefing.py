@@ -9,7 +9,7 @@ from google.genai import types
 from agent.replies.checkout import CheckoutShown
 from agent.replies.kept import AgainstBudget
 from agent.replies.note import write_note
-from agent.replies.result import present
+from agent.replies.result import Result, present
 from agent.replies.shipping import shipping_rates
 from agent.tools.lookahead import Lookahead
 from agent.tools.orders import after_sale_news
@@ -72,21 +72,26 @@ class Briefing(BaseTool):
 
     async def _known(self, context: Context) -> Json:
         turn, state, shop = turn_of(context), context.session.state, self._shop
-        known: Json = {"shopper": present(kept_of(context).as_json())}
+        kept, to = kept_of(context), turn.audience.model
+        known: Json = {"shopper": present(kept.as_json())}
+
+        def note(result: Result) -> None:
+            """What the model is shown, it may also quote."""
+            known.update(result.for_model(to))
+            turn.ends.noted.append(result)
+
         if turn.audience.say is not ENGLISH:
             known["shop_writes"] = Locale(turn.audience.say.code).english_name
         if checkout := await shop.checkouts.find(access_of(context)):
             turn.ends.shown = await CheckoutShown(checkout).with_order(shop)
-            known |= turn.ends.shown.for_model(turn.audience.model)
+            known |= turn.ends.shown.for_model(to)
             if not checkout.order:
                 known["order"] = turn.ends.earlier_order = await self._earlier_order(context)
-                turn.ends.noted.append(AgainstBudget(kept_of(context), checkout.quote.total))
-                known |= turn.ends.noted[-1].for_model(turn.audience.model)
+                note(AgainstBudget(kept, checkout.quote.total))
         else:
-            known |= shipping_rates(None, turn.audience.model)
+            known |= shipping_rates(None, to)
         for news in await after_sale_news(shop, context):
-            known |= news.for_model(turn.audience.model)
-            turn.ends.noted.append(news)
+            note(news)
         known["earlier_lists"] = state.get(ADK_EARLIER_LISTS_STATE)
         known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
         known["proposal"] = state.get(ADK_PROPOSAL_STATE)
@@ -94,13 +99,10 @@ class Briefing(BaseTool):
             return known
         heard = heard_in(events_of_turn(context.session))
         likely = await ahead.products(heard, context)
-        known["likely"] = {
-            words: found.for_model(turn.audience.model) for words, found in likely.items()
-        }
+        known["likely"] = {words: found.for_model(to) for words, found in likely.items()}
         turn.ends.noted += likely.values()
         if policies := ahead.policies(heard):
-            known |= policies.for_model(turn.audience.model)
-            turn.ends.noted.append(policies)
+            note(policies)
         return {"sells": await shop.catalog.categories(), "contact": ahead.desk.contact} | known
 
     async def _earlier_order(self, context: Context) -> str:
