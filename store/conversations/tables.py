@@ -13,11 +13,15 @@ conversations = Table(
     metadata,
     Column("id", Text, primary_key=True),  # A hash of the contextId, which is a guest's key.
     Column("owner", Text, nullable=False),
-    Column("lease", Text),
+    Column("lease", Text),  # Of the typed message that is being answered.
     Column("leased_until", Double, nullable=False),
     Column("created_at", Double, nullable=False, index=True),
     Column("updated_at", Double, nullable=False, index=True),
     Column("state", Text, nullable=False),
+    Column("action_lease", Text),
+    Column("action_leased_until", Double, nullable=False, server_default="0"),
+    # Counts changes, so that a turn can tell whether anything happened beside it.
+    Column("version", BigInteger, nullable=False, server_default="0"),
 )
 
 turns = Table(

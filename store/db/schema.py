@@ -11,7 +11,7 @@ from store.errors import SetupError
 log = logging.getLogger(__name__)
 
 # The newest revision in migrations/versions. Knowing it here saves importing Alembic.
-CURRENT = "0002"
+CURRENT = "0003"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 _MIGRATION_LOCK = 0x53484F50

@@ -1,0 +1,20 @@
+"""A conversation takes an action while a typed message is being answered."""
+
+from alembic import op
+from sqlalchemy import BigInteger, Column, Double, Text
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    _lease_actions_apart()
+
+
+def _lease_actions_apart() -> None:
+    for column in (
+        Column("action_lease", Text),
+        Column("action_leased_until", Double, nullable=False, server_default="0"),
+        Column("version", BigInteger, nullable=False, server_default="0"),
+    ):
+        op.add_column("conversations", column)
