@@ -52,6 +52,11 @@ def standing(status: Status, say: Language) -> Standing:
 def total_so_far(checkout: Checkout, say: Language) -> str:
     quote = checkout.quote
     total = say.money(quote.total, quote.currency)
+    if quote.is_tax_estimated and not (quote.tax_included or quote.shipping):
+        return say(
+            "Your basket comes to {goods} before shipping and tax, which depend on your address.",
+            goods=say.money(quote.total - quote.tax, quote.currency),
+        )
     if checkout.status is not Status.READY:
         return say("Your basket comes to {total} so far.", total=total)
     extras = [say("{option} shipping", option=quote.shipping.title)] if quote.shipping else []

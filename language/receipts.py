@@ -41,7 +41,8 @@ def sums(quote: Quote, say: Language) -> list[Sum]:
     if quote.tax and quote.tax_included:
         label = say("Total (includes {tax} tax)", tax=say.money(quote.tax, quote.currency))
     elif quote.tax:
-        rows.append(Sum("tax", say("Tax"), quote.tax))
+        name = say("Estimated tax") if quote.is_tax_estimated else say("Tax")
+        rows.append(Sum("tax", name, quote.tax))
     return [*rows, Sum("total", label, quote.total)]
 
 

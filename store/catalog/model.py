@@ -75,3 +75,4 @@ class SearchPage:
     corrected: str | None = None  # What was searched for instead, after a typo.
     partial: bool = False  # Nothing had all the words, so these have only some.
     categories: tuple[str, ...] = ()  # Offered when nothing matches.
+    whole_range: tuple[str, ...] = ()  # A small catalog's titles, when nothing matches in full.

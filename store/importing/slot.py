@@ -27,7 +27,7 @@ from store.inventory.model import Figures
 from store.inventory.repository import adopt_new_figures
 
 MAX_CATEGORIES = 200_000
-TOP_CATEGORIES = 12
+TOP_CATEGORIES = 60
 PRODUCTS_PER_DELETE = 2000
 
 _PRODUCT_COLUMNS = [column.name for column in products.columns]

@@ -95,6 +95,7 @@ class Quote:
     tax_included: bool
     warnings: tuple[CodeRefused, ...] = ()
     fees: tuple[Fee, ...] = ()
+    is_tax_estimated: bool = False  # At the home rate, which the address may change.
 
     @property
     def tax(self) -> int:

@@ -87,6 +87,8 @@ def price(
     quote = Quote(
         rates.currency, lines, options, shipping, tuple(applied), taxes, included, warnings
     )
+    if parcel and quote.tax and rates.tax_awaits(basket.address):
+        quote = replace(quote, is_tax_estimated=True)
     return _rounded_down(quote, rates.total_step)
 
 

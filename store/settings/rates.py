@@ -271,6 +271,15 @@ class Rates(Section):
         is_incomplete = gaps and self.tax.rates
         return f"tax.rates has no rate for {', '.join(gaps)}. {advice}" if is_incomplete else ""
 
+    def tax_awaits(self, address: Address) -> bool:
+        """Whether the rest of a shipping address could change the tax."""
+        if country := address.address_country:
+            return (not address.address_region and self.differ_by_region(country, False)) or (
+                not address.postal_code and self.differ_by_postcode(country, False)
+            )
+        served = {_country_of(place) for z in self.shipping if z.rates for place in z.to}
+        return len(served | {rate.place for rate in self.tax.rates}) > 1
+
     def differ_by_region(self, country: str, ships: bool) -> bool:
         zoned = [place for zone in self.shipping for place in zone.to] if ships else []
         places = (*zoned, *(rate.place for rate in self.tax.rates))

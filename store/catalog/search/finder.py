@@ -20,11 +20,20 @@ from store.catalog.search.ranking import Ranking, as_listed, by_price, in_stock_
 from store.catalog.search.reading import settle
 from store.catalog.search.speller import Speller
 from store.catalog.search.words import fold
-from store.catalog.tables import catalog, code_indexes, is_repriced, variants, vocabularies
+from store.catalog.tables import (
+    catalog,
+    code_indexes,
+    is_repriced,
+    products,
+    variants,
+    vocabularies,
+)
 
 MAX_QUERY_LENGTH = 1000
 MAX_CATEGORIES = 50
 MAX_RESULTS = 10_000
+OFFERED_CATEGORIES = 12
+SMALL_CATALOG = 60  # Products.
 
 COMMON_SYNONYMS = (
     ("extra small", "x small", "xs"),
@@ -86,6 +95,9 @@ class _Edition:
         self.brevity = index.tally(terms.BREVITY)
         self.lowest_prices = index.tally(terms.LOWEST_PRICE)
         self.highest_prices = index.tally(terms.HIGHEST_PRICE)
+        few = list(self.everything) if len(self.everything) <= SMALL_CATALOG else []
+        titles = select(products.c.title).where(products.c.number.in_(few))
+        self.whole_range = tuple(sorted(conn.scalars(titles)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,7 +125,8 @@ class CatalogSearch:
             if best := next(attempt.results, None):
                 break
         else:
-            return SearchPage((), categories=top_categories(conn))
+            categories = top_categories(conn)[:OFFERED_CATEGORIES]
+            return SearchPage((), categories=categories, whole_range=edition.whole_range)
         end = search.offset + search.limit
         found = list(islice(chain([best], attempt.results), search.offset, end + 1))
         numbers = [offer.number for offer in found[: search.limit]]
@@ -125,6 +138,7 @@ class CatalogSearch:
             has_more=len(found) > search.limit,
             corrected=" ".join(concept.typed for concept in concepts) if is_corrected else None,
             partial=attempt.partial,
+            whole_range=edition.whole_range if attempt.partial or is_corrected else (),
         )
 
     def _current(self, conn: Connection) -> _Edition | None:
