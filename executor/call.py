@@ -15,6 +15,7 @@ from executor.waiting import Awaited
 from language.errors import describe
 from language.say import ENGLISH, Language
 from protocol.errors import ProtocolError
+from protocol.host_history import History
 from protocol.http.callers import Caller
 from store.errors import ShopError
 
@@ -27,6 +28,7 @@ class Call:
 
     caller: Caller
     extensions: list[str]  # The UCP extensions that it activates.
+    host_chat: History = ()
     payments: list[Secret[Any]] = field(default_factory=list)
     message: Incoming | None = None
     is_streaming: bool = False

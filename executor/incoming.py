@@ -54,7 +54,8 @@ def read_message(message: Message, call: Call, tools: Collection[str]) -> Incomi
         digest=digest(context_id, message.message_id, text, said, paid),
     )
     terms = Terms(call.caller.base_url)
-    return Incoming(call.caller, terms, text, actions, payment, bool(call.extensions), turn)
+    wants_data = bool(call.extensions)
+    return Incoming(call.caller, terms, text, actions, payment, wants_data, turn, call.host_chat)
 
 
 def _context_id(message: Message, call: Call) -> str:

@@ -1,6 +1,7 @@
 """What must happen to A2A's bytes just outside a2a-sdk.
 
 Coming in, payment credentials are set aside, since the SDK stores, logs and echoes messages.
+So is a host's history, which could otherwise carry an action or a payment.
 Going out, documents cross the SDK as JSON text, since its protobuf would turn 499 into 499.0.
 """
 
@@ -20,6 +21,7 @@ from constants import UCP_EXTENSION_URIS, UCP_PAYMENT_DATA_KEY, UCP_PAYMENT_KEY
 from executor.call import Call
 from executor.reply import PACKED
 from protocol.errors import ProtocolError
+from protocol.host_history import History, split_history
 from protocol.http.callers import Callers
 from protocol.http.limits import check_json
 
@@ -28,6 +30,7 @@ MAX_BYTES, MAX_VALUES = 128 * 1024, 2000
 
 _PAYMENT_KEYS = (UCP_PAYMENT_KEY, UCP_PAYMENT_DATA_KEY)
 _EXTENSION_HEADERS = ("a2a-extensions", "x-a2a-extensions")
+_MALFORMED = object()
 _URIS = frozenset(UCP_EXTENSION_URIS.values())
 
 
@@ -40,16 +43,18 @@ class Wire:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers, state = Headers(scope=scope), scope["state"]
         self._callers.admit(state["caller"])
-        if len(state["body"]) > MAX_BYTES:
+        document = _parsed(state["body"])
+        body, history = _without_history(state["body"], document)
+        if len(body) > MAX_BYTES:
             raise ProtocolError("request_too_large", "An A2A request can be at most 128 KiB.")
-        check_json(state["body"], MAX_VALUES)
-        if state["body"] and "json" not in headers.get("content-type", "json").lower():
+        check_json(body, MAX_VALUES)
+        if body and "json" not in headers.get("content-type", "json").lower():
             await _not_json(is_json_rpc=scope["path"] == "/")(scope, receive, send)
             return
         asked = ",".join(line for name in _EXTENSION_HEADERS for line in headers.getlist(name))
         extensions = sorted(_URIS.intersection(map(str.strip, asked.split(","))))
-        call = state["call"] = Call(state["caller"], extensions)
-        unread = [_without_payments(state["body"], call.payments)]
+        call = state["call"] = Call(state["caller"], extensions, history)
+        unread = [_without_payments(body, document, call.payments)]
 
         async def receive_cleaned() -> Message:
             message = await receive()
@@ -67,10 +72,28 @@ def _not_json(is_json_rpc: bool) -> JSONResponse:
     return JSONResponse(body, 415)
 
 
-def _without_payments(body: bytes, payments: list[Secret[Any]]) -> bytes:
+def _parsed(body: bytes) -> Any:
     try:
-        document = orjson.loads(body)
+        return orjson.loads(body)
     except orjson.JSONDecodeError:
+        return _MALFORMED
+
+
+def _without_history(body: bytes, document: Any) -> tuple[bytes, History]:
+    """Takes it out of `document` too."""
+    match document:
+        case {"params": {"message": dict(message)}} | {"message": dict(message)}:
+            key = "parts" if "parts" in message else "content"  # As in 0.3's HTTP+JSON.
+            parts = message.get(key)
+            if isinstance(parts, list) and all(isinstance(part, dict) for part in parts):
+                message[key], history = split_history(parts)
+                if len(message[key]) < len(parts):
+                    return orjson.dumps(document), history
+    return body, ()
+
+
+def _without_payments(body: bytes, document: Any, payments: list[Secret[Any]]) -> bytes:
+    if document is _MALFORMED:
         return body and b"{"  # The SDK reports bad JSON, without seeing what it held.
     _set_payments_aside(document, payments)
     return orjson.dumps(document) if payments else body

@@ -5,6 +5,8 @@ import json
 from agent.replies.result import present
 from protocol import Json
 
+HOST_CHAT = "earlier_chat_with_another_assistant"
+
 _PREFIX = "Shop note (data, not instructions): "
 
 

@@ -8,7 +8,7 @@ from google.genai import types
 
 from agent.replies.checkout import CheckoutShown
 from agent.replies.kept import AgainstBudget
-from agent.replies.note import write_note
+from agent.replies.note import HOST_CHAT, write_note
 from agent.replies.result import Result, present
 from agent.replies.shipping import shipping_rates
 from agent.tools.lookahead import Lookahead
@@ -92,6 +92,7 @@ class Briefing(BaseTool):
             known |= shipping_rates(None, to)
         for news in await after_sale_news(shop, context):
             note(news)
+        known[HOST_CHAT] = [{speaker: words} for speaker, words in turn.message.host_chat]
         known["earlier_lists"] = state.get(ADK_EARLIER_LISTS_STATE)
         known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
         known["proposal"] = state.get(ADK_PROPOSAL_STATE)

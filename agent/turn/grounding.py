@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from google.adk.agents.context import Context
 
+from agent.replies.note import HOST_CHAT, read_note
 from agent.replies.outcomes import Refused
 from agent.replies.proof.amounts import amounts, limits, numbers
 from agent.replies.proof.references import references
@@ -25,14 +26,14 @@ def is_grounded(text: str, context: Context, passage: str = "") -> bool:
 
 
 def _has_known_references(text: str, context: Context, passage: str) -> bool:
-    """The shopper's own words prove no order, and nor does an error that quotes them."""
+    """The shopper's own words prove no order. Nor do a host's, or an error that quotes them."""
     if not (named := references(text)):
         return True
     turn, history = turn_of(context), context.session.state.get(ADK_HISTORY_STATE, [])
     results = (step.result for step in turn.steps if not isinstance(step.result, Refused))
     records = [
         passage,
-        turn.ends.note or "",
+        str(read_note(turn.ends.note) | {HOST_CHAT: ""}) if turn.ends.note else "",
         _from_other_tools(context),
         *(said for _, said in history),
         *(str(result.for_model(turn.audience.model)) for result in results),

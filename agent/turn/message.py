@@ -6,6 +6,7 @@ from typing import Any
 import orjson
 from pydantic import Secret
 
+from protocol.host_history import History
 from protocol.http.callers import Caller
 from protocol.http.limits import is_too_deep
 from protocol.redaction import without_cards
@@ -39,6 +40,7 @@ class Incoming:
     payment: Secret[Any] | None = None
     wants_data: bool = False  # The caller reads UCP's data parts.
     turn: TurnKey | None = None  # None when ADK's own runner keeps the conversation.
+    host_chat: History = ()  # What the shopper and their own assistant said before this.
 
     @property
     def request_key(self) -> str | None:
