@@ -13,7 +13,7 @@ from store.conversations.tables import a2a_tasks, conversations, day_of, guest_u
 from store.db import idempotency
 from store.db.database import Database
 from store.db.jobs import Job
-from store.db.tables import idempotency_keys
+from store.db.tables import idempotency_keys, rate_limits
 from store.payments.model import State
 from store.payments.tables import attempts
 
@@ -54,6 +54,7 @@ def _forget_conversations(connection: Connection, before: float) -> int:
 def _forget_guests(connection: Connection, now: float) -> None:
     connection.execute(delete(guest_usage).where(guest_usage.c.day < day_of(now)))
     connection.execute(delete(allowance_uses).where(allowance_uses.c.expires_at < now))
+    connection.execute(delete(rate_limits).where(rate_limits.c.full_at < now))
 
 
 def _forget_threads(connection: Connection, before: float) -> None:

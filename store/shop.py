@@ -15,6 +15,7 @@ from store.conversations.tasks import StoredTasks
 from store.customers.service import Customers
 from store.db.database import Database
 from store.db.jobs import Worker
+from store.db.rate_limits import SharedLimits
 from store.db.signing_keys import SigningKeys
 from store.housekeeping import Housekeeping
 from store.importing import import_catalog
@@ -65,6 +66,10 @@ class Shop:
     def takes_test_payments(self) -> bool:
         """A connected shop's own checkout takes real money, whatever the provider here."""
         return self.provider.is_test and bool(self.payments.handlers)
+
+    def shared_limits(self, workers: int) -> SharedLimits | None:
+        """None for a worker that is alone. On PostgreSQL, other machines may have workers too."""
+        return SharedLimits(self.db) if workers > 1 or self.db.is_postgres else None
 
     async def check_database(self) -> None:
         await self.db.ping()

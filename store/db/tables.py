@@ -53,3 +53,10 @@ bookmarks = Table(
     Column("name", Text, primary_key=True),
     Column("document", Text, nullable=False),
 )
+
+rate_limits = Table(
+    "rate_limits",
+    metadata,
+    Column("key", Text, primary_key=True),  # Names a platform, or a hash of a guest's address.
+    Column("full_at", Double, nullable=False),
+)

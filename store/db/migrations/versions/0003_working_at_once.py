@@ -10,6 +10,7 @@ down_revision = "0002"
 def upgrade() -> None:
     op.add_column("variants", Column("notices", Text))
     _lease_actions_apart()
+    _share_limits()
 
 
 def _lease_actions_apart() -> None:
@@ -19,3 +20,11 @@ def _lease_actions_apart() -> None:
         Column("version", BigInteger, nullable=False, server_default="0"),
     ):
         op.add_column("conversations", column)
+
+
+def _share_limits() -> None:
+    op.create_table(
+        "rate_limits",
+        Column("key", Text, primary_key=True),
+        Column("full_at", Double, nullable=False),
+    )
