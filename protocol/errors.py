@@ -13,6 +13,8 @@ _HTTP_STATUS = {
     "key_not_found": 401,
     "forbidden": 403,
     "profile_not_trusted": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
     "idempotency_conflict": 409,
     "request_too_large": 413,
     "profile_malformed": 422,
@@ -22,6 +24,8 @@ _HTTP_STATUS = {
     "internal_error": 500,
     "unavailable": 503,
 }
+# For the versions in which a business failure is an HTTP error too.
+_FAILURE_STATUS = {"payment_failed": 402, "not_found": 404, "checkout_locked": 409, "conflict": 409}
 _JSON_RPC_CODE = {
     "invalid_profile_url": -32001,
     "profile_unreachable": -32001,
@@ -35,6 +39,10 @@ _JSON_RPC_CODE = {
 }
 
 
+def failure_status(code: str) -> int:
+    return _FAILURE_STATUS.get(code, 400)
+
+
 class ProtocolError(Exception):
     def __init__(
         self, code: str, content: str, retry_after: int | None = None, *, status: int | None = None
@@ -42,6 +50,7 @@ class ProtocolError(Exception):
         super().__init__(content)
         self.code, self.content, self.retry_after = code, content, retry_after
         self.http_status = status or _HTTP_STATUS[code]
+        self.headers = {"Retry-After": str(retry_after)} if retry_after else {}
 
     @property
     def body(self) -> dict[str, str]:
@@ -56,7 +65,3 @@ class ProtocolError(Exception):
             "message": self.content,
             "data": data,
         }
-
-    @property
-    def headers(self) -> dict[str, str]:
-        return {"Retry-After": str(self.retry_after)} if self.retry_after else {}

@@ -24,7 +24,7 @@ from server.merchant_api.routes import merchant_routes
 from server.pages import add_pages
 from server.services import Services
 from server.settings import Settings
-from server.ucp.routes import api_routes
+from server.ucp.routes import api_routes, unrouted
 from store import demo
 from store.shop import Shop
 
@@ -63,6 +63,7 @@ def create_app(
         title=shop.name,
         lifespan=lifespan,
         openapi_url=None,
+        exception_handlers={404: unrouted, 405: unrouted},
         # FastAPI's own spans would record paths, which hold keys. `Observed` stands in.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )

@@ -47,6 +47,16 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
+class Instrument:
+    """The card that a platform's buyer chose, as the platform names it. It cannot pay."""
+
+    id: str
+    handler_id: str
+    brand: str = ""
+    last_digits: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Basket:
     lines: tuple[Line, ...] = ()
     lines_made: int = 0  # So that a removed line's id is never given to another.
@@ -60,6 +70,7 @@ class Basket:
     note: str = ""  # For the shop: a gift message, or how to deliver.
     confirmed_age: int = 0  # The buyer has said that they are at least this old.
     language: str = ""  # The buyer's, such as "de", if it is known.
+    instrument: Instrument | None = None
 
     @property
     def quantities(self) -> dict[str, int]:

@@ -79,8 +79,7 @@ class SignedRequest:
         self._inputs = {
             label: (covered, parameters)
             for label, (covered, parameters) in inputs.items()
-            if isinstance(covered, list)
-            and required <= {name for name, more in covered if isinstance(name, str) and not more}
+            if isinstance(covered, list) and required <= _whole_components(covered)
         }
 
     @property
@@ -132,6 +131,15 @@ class SignedRequest:
             except HTTPMessageSignaturesException:
                 content = "Content-Digest is not the SHA-256 of this body."
                 raise ProtocolError("digest_mismatch", content) from None
+
+
+def _whole_components(covered: list[Any]) -> set[str]:
+    """Web Bot Auth signs only its own member of `Signature-Agent`, which UCP counts as enough."""
+    return {
+        name
+        for name, more in covered
+        if isinstance(name, str) and (not more or (name, *more) == ("signature-agent", "key"))
+    }
 
 
 def _dictionary(headers: Mapping[str, str], name: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from protocol.ucp.capabilities import offered_in
 from protocol.ucp.documents.envelope import add_handlers, registry
 from protocol.ucp.documents.shapes import ProfileDocument
 from protocol.ucp.terms import Terms
-from protocol.ucp.versions import NATIVE, VERSIONS
+from protocol.ucp.versions import DIALECTS, NATIVE, VERSIONS
 from store.payments.provider import Handler
 
 REST_PATH = "/ucp"
@@ -24,10 +24,13 @@ def business_profile(
         "services": {"dev.ucp.shopping": _services(terms)},
         "capabilities": registry(capability_entries(terms.version), terms.version),
     }
+    profile: ProfileDocument = {"ucp": ucp}
+    profile[terms.dialect.keys_member] = published = list(keys)
     if terms.version == NATIVE:
         ucp["supported_versions"] = {v: terms.link(f"{UCP_PROFILE_PATH}/{v}") for v in VERSIONS[1:]}
-    profile: ProfileDocument = {"ucp": ucp}
-    profile[terms.dialect.keys_member] = list(keys)
+        # Platforms of every version look in this one, the root profile, for a webhook's key.
+        for dialect in DIALECTS.values():
+            profile[dialect.keys_member] = published
     add_handlers(profile, handlers, terms)
     return profile
 

@@ -12,7 +12,7 @@ from protocol.settings import Platform, ProtocolSettings
 from protocol.ucp.capabilities import ORDER, shared_with
 from protocol.ucp.profiles import Profile, Profiles, parse_profile
 from protocol.ucp.terms import Terms
-from protocol.ucp.versions import VERSIONS
+from protocol.ucp.versions import NATIVE, VERSIONS
 from store.errors import SetupError
 
 MAX_HEADER_LENGTH = 2048
@@ -85,6 +85,16 @@ class Negotiator:
                 raise
             request.verify((await self._profiles.get_afresh(url)).keys)
         return platform
+
+    def last_version(self, caller: Caller | None, header: str | None) -> str:
+        """For wording a refusal, which is no reason to fetch a profile."""
+        try:
+            url = profile_url(header)
+        except ProtocolError:
+            return NATIVE
+        platform = (caller and caller.platform) or next(iter(self._claimed.get(url, ())), None)
+        profile = (platform and self._pinned.get(platform.name)) or self._profiles.last_seen(url)
+        return profile.ucp.version if profile and profile.ucp.version in VERSIONS else NATIVE
 
     async def negotiate(self, caller: Caller, url: str) -> Terms:
         own_url = caller.platform.profile_url if caller.platform else None

@@ -12,6 +12,7 @@ from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from protocol.errors import ProtocolError
 from protocol.http.outbound import TIMEOUT_SECONDS, ForbiddenUrl
+from protocol.ucp.versions import DIALECTS
 
 MAX_PROFILE_BYTES = 256 * 1024
 CACHED_PROFILES = 512
@@ -41,13 +42,16 @@ class Profile(BaseModel):
     )
 
     def capabilities(self) -> dict[str, Capability]:
-        """Those listed at the profile's own version."""
+        """Those listed at the profile's own version, or at any if that version allows it."""
         listed = self.ucp.capabilities
         if isinstance(listed, list):
             named = [(entry.name, entry) for entry in listed]
         else:
             named = [(name, entry) for name, entries in listed.items() for entry in entries]
-        return {name: entry for name, entry in named if entry.version == self.ucp.version}
+        matching = {name: entry for name, entry in named if entry.version == self.ucp.version}
+        dialect = DIALECTS.get(self.ucp.version)
+        by_name = dialect and not dialect.matches_capability_versions
+        return dict(named) | matching if by_name else matching
 
 
 def parse_profile(body: bytes) -> Profile:
@@ -92,6 +96,11 @@ class Profiles:
         if isinstance(cached.result, ProtocolError):
             raise ProtocolError(cached.result.code, cached.result.content)
         return cached.result
+
+    def last_seen(self, url: str) -> Profile | None:
+        """Fetches nothing."""
+        cached = self._cache.get(url)
+        return cached.result if cached and isinstance(cached.result, Profile) else None
 
     async def get_afresh(self, url: str) -> Profile:
         """For a key that may be new. Each origin is made to answer once a minute at most."""

@@ -9,6 +9,7 @@ from dataclasses import fields, replace
 from protocol.ucp.capabilities import BUYER_CONSENT, DISCOUNT, FULFILLMENT
 from protocol.ucp.consent import read_consent
 from protocol.ucp.documents.checkout import UnusableDestination
+from protocol.ucp.payment import chosen_instrument
 from protocol.ucp.requests import Buyer as GivenBuyer
 from protocol.ucp.requests import CartRequest, CheckoutRequest, Destination, Method, Person
 from protocol.ucp.terms import Terms
@@ -26,22 +27,53 @@ def replaced(given: CartRequest, terms: Terms, basket: Basket) -> Basket:
         if (unit := line.item.quantity_unit) and (unit.unit, unit.scale) != ("C62", 0):
             raise InvalidInput("This shop sells whole items only. Leave quantity_unit out.")
     basket = with_items(basket, [(line.item.id, line.quantity) for line in given.line_items])
-    basket = replace(basket, buyer=Buyer(**_fields(given.buyer)))
-    basket = with_consent(basket, consent_in(given.buyer, terms))
-    if DISCOUNT in terms.capabilities:
-        basket = with_codes(basket, (given.discounts.codes if given.discounts else None) or ())
-    if FULFILLMENT in terms.capabilities and isinstance(given, CheckoutRequest):
-        methods = (given.fulfillment.methods if given.fulfillment else None) or [Method()]
-        if len(methods) > 1 or methods[0].type not in (None, "shipping"):
-            raise UnusableDestination("This shop ships an order whole, to one address.", "type")
-        basket = _with_option(_with_destination(basket, methods[0]), methods[0])
+    basket = _with_discounts(_with_buyer(basket, given, terms), given, terms)
+    if isinstance(given, CheckoutRequest):
+        basket = _with_payment(_with_fulfillment(basket, given, terms), given)
     return basket
+
+
+def added_to_cart(given: CheckoutRequest, terms: Terms, cart: Basket) -> Basket:
+    """A create that names a cart. What the cart holds stands, and the request gives the rest."""
+    basket = cart
+    if cart.buyer == _BLANK.buyer:
+        basket = _with_buyer(basket, given, terms)
+    if not cart.codes:
+        basket = _with_discounts(basket, given, terms)
+    if given.fulfillment:
+        basket = _with_fulfillment(basket, given, terms)
+    return _with_payment(basket, given) if given.payment else basket
 
 
 def consent_in(buyer: GivenBuyer | None, terms: Terms) -> dict[str, bool]:
     if buyer and buyer.consent and BUYER_CONSENT in terms.capabilities:
         return read_consent(buyer.consent)
     return {}
+
+
+def _with_buyer(basket: Basket, given: CartRequest, terms: Terms) -> Basket:
+    basket = replace(basket, buyer=Buyer(**_fields(given.buyer)))
+    return with_consent(basket, consent_in(given.buyer, terms))
+
+
+def _with_discounts(basket: Basket, given: CartRequest, terms: Terms) -> Basket:
+    if DISCOUNT not in terms.capabilities:
+        return basket
+    return with_codes(basket, (given.discounts.codes if given.discounts else None) or ())
+
+
+def _with_payment(basket: Basket, given: CheckoutRequest) -> Basket:
+    chosen = chosen_instrument(given.payment.model_dump()) if given.payment else None
+    return replace(basket, instrument=chosen)
+
+
+def _with_fulfillment(basket: Basket, given: CheckoutRequest, terms: Terms) -> Basket:
+    if FULFILLMENT not in terms.capabilities:
+        return basket
+    methods = (given.fulfillment.methods if given.fulfillment else None) or [Method()]
+    if len(methods) > 1 or methods[0].type not in (None, "shipping"):
+        raise UnusableDestination("This shop ships an order whole, to one address.", "type")
+    return _with_option(_with_destination(basket, methods[0]), methods[0])
 
 
 def _fields(given: Person | None) -> dict[str, str]:

@@ -90,6 +90,28 @@ class InContext(Body):
     context: Context | None = None
 
 
+class Credential(Body):
+    token: str | None = Field(None, repr=False)
+
+
+class Card(Body):
+    brand: str | None = None
+    last_digits: str | None = None
+
+
+class Instrument(Card):
+    id: str | None = None
+    display: Card | None = Field(None, description="In UCP 2026-01-11 its members are not nested.")
+    handler_id: str | None = Field(None, description="The id of a handler in the checkout.")
+    selected: bool | None = None
+    credential: Credential | None = None
+
+
+class Payment(Body):
+    instruments: list[Instrument] | None = Field(None, max_length=50)
+    selected_instrument_id: str | None = Field(None, description="In UCP 2026-01-11 only.")
+
+
 class CartRequest(InContext):
     line_items: list[LineItem] = Field(max_length=MAX_LINES)
     buyer: Buyer | None = None
@@ -98,25 +120,13 @@ class CartRequest(InContext):
 
 class CheckoutRequest(CartRequest):
     fulfillment: Fulfillment | None = None
+    payment: Payment | None = Field(None, description="Notes the chosen card. It does not pay.")
+    currency: str | None = Field(None, description="In UCP 2026-01-11. Later, use context.")
 
 
 class NewCheckoutRequest(CheckoutRequest):
     line_items: list[LineItem] = Field(default_factory=list, max_length=MAX_LINES)
     cart_id: str | None = Field(None, description="Take the items and buyer from this cart.")
-
-
-class Credential(Body):
-    token: str | None = Field(None, repr=False)
-
-
-class Instrument(Body):
-    handler_id: str | None = Field(None, description="The id of a handler in the checkout.")
-    selected: bool | None = None
-    credential: Credential | None = None
-
-
-class Payment(Body):
-    instruments: list[Instrument] | None = Field(None, max_length=50)
 
 
 class CompleteRequest(Body):

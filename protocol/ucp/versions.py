@@ -14,7 +14,9 @@ class Dialect:
 
     signs_amounts: bool = True  # Discounts, refunds and removed quantities are negative.
     can_remove_order_lines: bool = True
-    has_error_document: bool = True  # For a failure with no resource to carry it.
+    fails_by_status: bool = False  # Otherwise a business failure is HTTP 200.
+    final_severity: str = "unrecoverable"  # Of an error that no update can put right.
+    matches_capability_versions: bool = True  # Otherwise a name in common is enough.
     has_carts_and_catalog: bool = True
     has_mcp: bool = True
     can_get_orders: bool = True
@@ -23,6 +25,7 @@ class Dialect:
     has_webhook_headers: bool = True  # Otherwise the event's id is in the body, signed as a JWS.
 
     has_registries: bool = True  # Otherwise named entries are lists, and handlers are in `payment`.
+    has_flat_instruments: bool = False  # Otherwise `selected` and `display` are in each one.
 
 
 _AUGUST = Dialect()
@@ -37,7 +40,9 @@ _JANUARY = replace(
     _APRIL,
     signs_amounts=False,
     can_remove_order_lines=False,
-    has_error_document=False,
+    fails_by_status=True,
+    final_severity="requires_buyer_input",
+    matches_capability_versions=False,
     has_carts_and_catalog=False,
     has_mcp=False,
     can_get_orders=False,
@@ -45,7 +50,7 @@ _JANUARY = replace(
     openapi_file="openapi.json",
     has_webhook_headers=False,
 )
-_FIRST = replace(_JANUARY, has_registries=False)
+_FIRST = replace(_JANUARY, has_registries=False, has_flat_instruments=True)
 
 DIALECTS = {
     "2026-08-25": _AUGUST,

@@ -17,7 +17,9 @@ from protocol.http.callers import Caller, Callers
 from protocol.http.outbound import is_loopback
 from protocol.http.signatures import SignedRequest
 from protocol.ucp.discovery import MCP_PATH
+from protocol.ucp.documents.envelope import refusal_document
 from protocol.ucp.negotiation import Negotiator, profile_url
+from protocol.ucp.terms import Terms
 from server.http.bodies import Bodies
 from server.pages.staff.console import UPLOADS
 from server.ucp.tool_arguments import named_profile
@@ -64,10 +66,17 @@ class Gate:
             await self._app(scope, receive_again, send)
         except ProtocolError as error:
             is_mcp = scope["path"] == MCP_PATH
-            response = _mcp_refusal(error, scope) if is_mcp else refusal(error)
+            response = _mcp_refusal(error, scope) if is_mcp else self._refusal(error, scope)
             if "body" not in state and _has_body(headers):
                 response.headers["Connection"] = "close"  # Which frees what has arrived of it.
             await response(scope, receive, send)
+
+    def _refusal(self, error: ProtocolError, scope: Scope) -> JSONResponse:
+        """In the shape of the platform's version, if that is known."""
+        caller, agent = scope["state"].get("caller"), Headers(scope=scope).get(UCP_AGENT_HEADER)
+        base_url = caller.base_url if caller else self._site.base_url
+        terms = Terms(base_url or "", self._negotiator.last_version(caller, agent))
+        return JSONResponse(refusal_document(error, terms), error.http_status, error.headers)
 
     async def _body(self, scope: Scope, headers: Headers, receive: Receive) -> bytes:
         if scope["path"].startswith(_UNCOUNTED) and _has_body(headers):
@@ -122,10 +131,6 @@ class Gate:
                 "This shop is in local mode. Set public_url to serve other machines and sites."
             )
             raise ProtocolError("forbidden", content)
-
-
-def refusal(error: ProtocolError) -> JSONResponse:
-    return JSONResponse(error.body, error.http_status, error.headers)
 
 
 def _has_body(headers: Headers) -> bool:

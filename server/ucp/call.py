@@ -5,13 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeVar
 
+from language.errors import describe
 from protocol.errors import ProtocolError
 from protocol.http.callers import Caller
+from protocol.randomness import looks_random
 from protocol.ucp.terms import Terms
 from store.checkout.model import Access, Checkout
 from store.checkout.platforms import Answer, Document
 from store.db.idempotency import Key
-from store.ids import digest, is_strong
+from store.errors import ShopError
+from store.ids import digest
 from store.shop import Shop
 
 MAX_KEY_LENGTH = 255
@@ -38,17 +41,23 @@ class RawCall:
             content = f"An idempotency key can have at most {MAX_KEY_LENGTH} characters."
             raise ProtocolError("invalid_request", content)
         scope: tuple[str | None, ...]
+        subject: str | None = self.id
         if self.caller.platform:
             scope = ()
         elif self.id:
             # The id is in the fingerprint, so only someone who holds it is ever sent the reply.
-            scope = self.profile_url, None if is_strong(given) else self.id
-        elif is_strong(given):
-            scope = self.profile_url, self.caller.client
+            scope = self.profile_url, None if looks_random(given) else self.id
+        elif looks_random(given):
+            # It may still be known to others, so a repeat from another network is a conflict.
+            scope, subject = (self.profile_url,), self.caller.client
         else:
-            return None  # A guessable key would hand the new resource to whoever guessed it.
+            content = (
+                "That idempotency key could be guessed, and would then give away what it creates."
+                " Send a newly generated UUID, ULID or nanoid, or 32 random letters and digits."
+            )
+            raise ProtocolError("invalid_request", content)
         # With the key, which is stored only as a hash, so that no credential can be guessed back.
-        fingerprint = hashlib.sha256(repr((given, self.id)).encode() + self.body).hexdigest()
+        fingerprint = hashlib.sha256(repr((given, subject)).encode() + self.body).hexdigest()
         return Key(digest(self.caller.owner, operation, scope, given), fingerprint)
 
 
@@ -73,4 +82,11 @@ class Call(Generic[B]):
         return self.terms.speaking(checkout.basket.language)
 
     def answer(self, present: Callable[[Checkout], Document]) -> Answer:
-        return Answer(present, self.key)
+        def document(checkout: Checkout, refusal: ShopError | None) -> Document:
+            terms, shown = self.terms_for(checkout), present(checkout)
+            if refusal and terms.dialect.fails_by_status:
+                # In the document, so that a repeat of the request gets the same HTTP status.
+                return {**shown, "code": refusal.code, "content": describe(refusal, terms.say)}
+            return shown
+
+        return Answer(document, self.key)

@@ -7,7 +7,7 @@ from protocol.ucp.capabilities import CART
 from protocol.ucp.documents.checkout import checkout_document
 from protocol.ucp.documents.order import order_document
 from protocol.ucp.payment import read_payment
-from protocol.ucp.replacement import consent_in, replaced
+from protocol.ucp.replacement import added_to_cart, consent_in, replaced
 from protocol.ucp.requests import CheckoutRequest, CompleteRequest, NewCheckoutRequest
 from server.ucp.call import B, Call
 from store.checkout.model import Checkout
@@ -18,7 +18,8 @@ from store.ids import digest
 async def create(call: Call[NewCheckoutRequest]) -> Document:
     platforms, given = call.shop.platforms, call.body
     if given.cart_id and CART in call.terms.capabilities:
-        return await platforms.create_from_cart(call.access("cart", given.cart_id), _answer(call))
+        cart, change = call.access("cart", given.cart_id), partial(added_to_cart, given, call.terms)
+        return await platforms.create_from_cart(cart, change, _answer(call))
     if not given.line_items:
         content = f"A new checkout needs line_items, or a cart_id and {CART} in your profile."
         raise ProtocolError("invalid_request", content)
@@ -46,6 +47,8 @@ async def complete(call: Call[CompleteRequest]) -> Document:
             await shop.checkouts.note_consent(access, consent)
         # The attempt carries the key too, in case the reply is never stored.
         request_key = digest(call.key.id, call.id) if call.key else None
+        if request_key and call.terms.dialect.fails_by_status:
+            await shop.payments.refuse_if_paid_by_another(access, request_key)
         return await shop.payments.complete(
             access, read_payment(given and given.model_dump(), request_key)
         )

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from language.choosing import preferred_language
 from language.errors import describe
 from protocol import Json
-from protocol.errors import ProtocolError
+from protocol.errors import ProtocolError, failure_status
 from protocol.ucp import requests
 from protocol.ucp.capabilities import CART, CATALOG_LOOKUP, CATALOG_SEARCH, CHECKOUT, OFFERS, ORDER
 from protocol.ucp.documents.envelope import error_document
@@ -191,6 +191,7 @@ async def perform(
         return binding(dialect) and operation.is_in(dialect)
 
     caller = received.caller
+    terms = await services.negotiator.negotiate(caller, received.profile_url)
     try:
         body = requests.parse(operation.body, received.body) if operation.body else None
         key = received.key(operation.name) if operation.writes else None
@@ -200,7 +201,6 @@ async def perform(
             with suppress(DatabaseUnavailable):
                 await services.shop.platforms.missed_update(Access(by, received.id, caller.owner))
         raise
-    terms = await services.negotiator.negotiate(caller, received.profile_url)
     context = body.context if isinstance(body, requests.InContext) else None
     language = preferred_language((context and context.language) or "")
     terms = terms.speaking(language, caller.language, services.shop.settings.language)
@@ -226,6 +226,6 @@ async def perform(
 
 
 def _failure(code: str, text: str, terms: Terms) -> Document:
-    if not terms.dialect.has_error_document:
-        raise ProtocolError(code, text, status=404 if code == "not_found" else 400)
+    if terms.dialect.fails_by_status:
+        raise ProtocolError(code, text, status=failure_status(code))
     return error_document(code, text, terms)

@@ -6,6 +6,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from constants import UCP_AGENT_HEADER
+from protocol.errors import failure_status
 from protocol.ucp.discovery import REST_PATH
 from protocol.ucp.negotiation import profile_url
 from server.services import Services, caller_of
@@ -33,6 +34,8 @@ def _route(services: Services, path: str, by_method: dict[str, Operation]) -> Ro
         )
         document = await perform(services, operation, received)
         status = 201 if operation.creates and not is_failure(document) else 200
+        if "code" in document:  # A refusal, in a version that gives it an error's status.
+            status = failure_status(document["code"])
         headers = {"Cache-Control": "no-store"}
         return Response(orjson.dumps(document), status, headers, "application/json")
 

@@ -2,18 +2,38 @@
 
 import asyncio
 
+from fastapi.exception_handlers import http_exception_handler
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from protocol.ucp.discovery import MCP_PATH
+from constants import UCP_PROFILE_PATH
+from protocol.errors import ProtocolError
+from protocol.ucp.discovery import MCP_PATH, REST_PATH
 from server.services import Services
 from server.ucp.openapi import docs_routes
 from server.ucp.rest import rest_routes
+
+_PREFIXES = tuple(f"{path}/" for path in (REST_PATH, MCP_PATH, UCP_PROFILE_PATH))
 
 
 def api_routes(services: Services) -> list[Route]:
     mcp = Route(MCP_PATH, _McpOnDemand(services), methods=["POST"])
     return [*rest_routes(services), mcp, *docs_routes(services.shop.name)]
+
+
+async def unrouted(request: Request, error: Exception) -> Response:
+    """Makes the router's 404 and 405 protocol errors, on UCP's paths."""
+    assert isinstance(error, HTTPException)
+    if not f"{request.url.path}/".startswith(_PREFIXES):
+        return await http_exception_handler(request, error)
+    if allowed := (error.headers or {}).get("Allow"):
+        refusal = ProtocolError("method_not_allowed", f"This path takes only {allowed}.")
+        refusal.headers["Allow"] = allowed
+        raise refusal
+    raise ProtocolError("not_found", "There is no such path. /openapi.json lists the operations.")
 
 
 class _McpOnDemand:

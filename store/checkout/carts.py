@@ -39,15 +39,15 @@ class Carts:
             return self._reopen(connection, record, access, lambda _: change(record.basket))
         return self.checkouts.overwrite(connection, access, change)
 
-    def check_out(self, connection: Connection, access: Access) -> Checkout:
-        """The cart's checkout, with its quote counted as shown."""
+    def check_out(self, connection: Connection, access: Access, change: Change) -> Checkout:
+        """The cart's checkout, with its quote counted as shown. `change` adds what a cart lacks."""
         record = self._record(connection, access, lock=True)
         by_id = replace(access, by="id", key=record.id)
         if record.status is Status.CANCELED:
-            return self._reopen(connection, record, by_id, lambda _: record.basket)
+            return self._reopen(connection, record, by_id, lambda _: change(record.basket))
         if not record.status.is_open:
             return self.checkouts.view(connection, record, by_id)
-        return self.checkouts.overwrite(connection, by_id, lambda basket: basket)
+        return self.checkouts.overwrite(connection, by_id, change)
 
     def cancel(self, connection: Connection, access: Access) -> Checkout:
         """A checkout that the caller has already begun from the cart goes on."""

@@ -26,7 +26,7 @@ Work = Callable[[Connection], Checkout]
 class Answer:
     """How to answer one request. With a key, a repeat gets the first answer and has no effect."""
 
-    present: Callable[[Checkout], Document]
+    present: Callable[[Checkout, ShopError | None], Document]  # With why it was refused, if so.
     key: Key | None = None
 
 
@@ -40,8 +40,8 @@ class PlatformCheckouts:
             answer, lambda db: _on_sale(self.checkouts.open(db, access, change))
         )
 
-    async def create_from_cart(self, access: Access, answer: Answer) -> Document:
-        return await self._once(answer, lambda db: self.carts.check_out(db, access))
+    async def create_from_cart(self, access: Access, change: Change, answer: Answer) -> Document:
+        return await self._once(answer, lambda db: self.carts.check_out(db, access, change))
 
     async def update(self, access: Access, change: Change, answer: Answer) -> Document:
         return await self._change(
@@ -67,10 +67,10 @@ class PlatformCheckouts:
         if answer.key and (stored := await db.write(self._claim, answer)):
             return stored
         try:
-            checkout = await step()
+            checkout, refusal = await step(), None
         except ShopError as error:
-            checkout = (await self.checkouts.get(access)).refusing(error)
-        document = answer.present(checkout)
+            checkout, refusal = (await self.checkouts.get(access)).refusing(error), error
+        document = answer.present(checkout, refusal)
         # While the provider has not answered there is no outcome to keep.
         if answer.key and checkout.status is not Status.PAYING:
             await db.write(_remember, answer, document)
@@ -105,15 +105,15 @@ class PlatformCheckouts:
             self.checkouts.unconfirm(connection, access)
             return read(connection).refusing(refusal)
 
-        return await self._once(answer, refuse)
+        return await self._once(answer, refuse, refusal)
 
-    async def _once(self, answer: Answer, work: Work) -> Document:
+    async def _once(self, answer: Answer, work: Work, refusal: ShopError | None = None) -> Document:
         """The change and its stored answer commit together, or not at all."""
 
         def write(connection: Connection) -> Document:
             if stored := self._claim(connection, answer):
                 return stored
-            document = answer.present(work(connection))
+            document = answer.present(work(connection), refusal)
             _remember(connection, answer, document)
             return document
 

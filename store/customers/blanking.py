@@ -64,7 +64,8 @@ def _buyer_without(person: Mentions, buyer: Buyer) -> Buyer:
 
 def _blank_basket(basket: Basket) -> Basket:
     address = _taxed_in(basket.address)
-    return replace(basket, buyer=Buyer(), named_recipient=Recipient(), address=address, consent={})
+    nobody = replace(basket, buyer=Buyer(), named_recipient=Recipient(), instrument=None)
+    return replace(nobody, address=address, consent={})
 
 
 def _taxed_in(address: Address) -> Address:

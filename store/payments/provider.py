@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Protocol
 
+from store.basket import Instrument
 from store.checkout.model import Cause, Purchase
 from store.db.jobs import TryLater
 from store.money import decimals
@@ -63,6 +64,7 @@ class Payment:
     request_key: str | None = None  # A repeat of the same request carries the same key.
     total: int | None = None  # What the caller displayed, if it says.
     fingerprint: str | None = None  # Of the checkout that it displayed, if it says.
+    instrument: Instrument | None = None
 
 
 def smallest_step(provider: str | None, currency: str) -> int:

@@ -62,6 +62,16 @@ class Payments:
         # Not the conversation's latest checkout: an old request gets its own receipt.
         return await self.checkouts.by_id(attempt.checkout_id, access)
 
+    async def refuse_if_paid_by_another(self, access: Access, request_key: str) -> None:
+        """For callers that expect the order again only if they repeat the request that paid."""
+
+        def read(connection: Connection) -> None:
+            status = records.get(connection, access).status
+            if status is Status.COMPLETED and not attempts.for_request(connection, request_key):
+                raise CheckoutLocked(status)
+
+        await self.checkouts.db.read(read)
+
     async def refresh(self, access: Access) -> Checkout:
         """Ask the provider now, as when the buyer comes back from their bank."""
         if attempt := await self.checkouts.db.read(_open_attempt, access):
@@ -111,6 +121,8 @@ class Payments:
             return same, False
         if record.attempt_id:
             return attempts.get(connection, record.attempt_id), False
+        # Whichever card was chosen earlier, this is the one that pays.
+        record = replace(record, basket=replace(record.basket, instrument=payment.instrument))
         checkout = self.checkouts.view(connection, record, access)
         _check_payable(checkout, access, payment)
         client = access.client if record.owner == GUEST else None

@@ -99,7 +99,8 @@ class Platform:
             self.sign(request)
         response = self.response = await self.http.send(request)
         document = response.json()
-        if not response.is_success:
+        # In the January versions, a refused change has an error's status and the checkout too.
+        if not (response.is_success or "line_items" in document):
             error = document if self.binding == "rest" else document["error"]["data"]
             raise Refused(f"{response.status_code} {error['code']}: {error['content']}")
         if self.binding == "mcp":

@@ -5,15 +5,21 @@ import re
 from base64 import b64decode, b64encode
 
 from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.asymmetric import ec, utils
-from jwt.algorithms import ECAlgorithm
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils
+from jwt.algorithms import ECAlgorithm, OKPAlgorithm
 
 _ES256 = ec.ECDSA(hashes.SHA256())
-_FIELDS = ("ucp-agent", "idempotency-key", "content-digest", "content-type")
+_CURVES = {"ES256": (ec.SECP256R1(), _ES256), "ES384": (ec.SECP384R1(), ec.ECDSA(hashes.SHA384()))}
+_FIELDS = ("ucp-agent", "idempotency-key", "signature-agent", "content-digest", "content-type")
+_OWN_MEMBER = {"signature-agent": '"signature-agent";key="sig1"'}
 
 
 def _digest(body):
     return f"sha-256=:{b64encode(hashlib.sha256(body).digest()).decode()}:"
+
+
+def _component(name):
+    return _OWN_MEMBER.get(name, f'"{name}"')
 
 
 def _base(request, names, parameters):
@@ -21,25 +27,33 @@ def _base(request, names, parameters):
         "@method": request.method,
         "@authority": request.headers["host"],
         "@path": request.url.path,
+        "signature-agent": request.headers.get("signature-agent", "").removeprefix("sig1="),
     }
-    rows = [f'"{name}": {derived.get(name) or request.headers[name]}' for name in names]
+    rows = [f"{_component(name)}: {derived.get(name) or request.headers[name]}" for name in names]
     return "\n".join([*rows, f'"@signature-params": {parameters}']).encode()
 
 
 class Key:
-    def __init__(self, kid):
-        self.kid, self._private = kid, ec.generate_private_key(ec.SECP256R1())
-        self.jwk = ECAlgorithm.to_jwk(self._private.public_key(), as_dict=True) | {"kid": kid}
+    def __init__(self, kid, algorithm="ES256"):
+        curve, self._ecdsa = _CURVES.get(algorithm, (None, None))
+        private = ec.generate_private_key(curve) if curve else ed25519.Ed25519PrivateKey.generate()
+        jwk = (ECAlgorithm if curve else OKPAlgorithm).to_jwk(private.public_key(), as_dict=True)
+        self.kid, self._private, self.jwk = kid, private, jwk | {"kid": kid, "alg": algorithm}
+
+    def _signature(self, base):
+        if not self._ecdsa:
+            return self._private.sign(base)
+        pair = utils.decode_dss_signature(self._private.sign(base, self._ecdsa))
+        return b"".join(number.to_bytes(self._private.key_size // 8) for number in pair)
 
     def sign(self, request, without=(), label="sig1"):
         if request.content:
             request.headers["content-digest"] = _digest(request.content)
         sent = (name for name in _FIELDS if name in request.headers)
         names = [name for name in ("@method", "@authority", "@path", *sent) if name not in without]
-        quoted = " ".join(f'"{name}"' for name in names)
+        quoted = " ".join(map(_component, names))
         parameters = f'({quoted});keyid="{self.kid}"'
-        der = self._private.sign(_base(request, names, parameters), _ES256)
-        raw = b"".join(number.to_bytes(32) for number in utils.decode_dss_signature(der))
+        raw = self._signature(_base(request, names, parameters))
         members = {"signature-input": parameters, "signature": f":{b64encode(raw).decode()}:"}
         for name, value in members.items():
             earlier = request.headers.get(name)

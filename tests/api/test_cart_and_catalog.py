@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api.platforms import BUYER, PROFILE, codes, items, lines, totals, whole
+from tests.api.platforms import BUYER, PROFILE, codes, items, lines, shipping, totals, whole
 from tests.support.shoppers import Refused
 from tests.support.ucp import EVERYTHING, VERSIONS, profile
 
@@ -25,6 +25,21 @@ async def test_a_cart_becomes_a_checkout_and_ends_when_it_is_bought(platform):
     assert items(await platform.call("get_cart", cart["id"])) == {"pot": 2}
     assert (await platform.pays(ready))["status"] == "completed"
     assert codes(await platform.call("get_cart", cart["id"])) == ["not_found"]
+
+
+async def test_a_cart_is_converted_with_what_it_lacks_and_keeps_what_it_has(rest):
+    sent = whole(knife=1) | {"fulfillment": shipping("express"), "discounts": {"codes": ["TEN"]}}
+    bare = await rest.call("create_cart", line_items=lines(pot=1))
+    named = await rest.call("create_cart", line_items=lines(pot=1), buyer={"email": "a@b.example"})
+
+    ready = await rest.call("create_checkout", cart_id=bare["id"], **sent)
+    again = await rest.call("create_checkout", cart_id=bare["id"])
+    other = await rest.call("create_checkout", cart_id=named["id"], **sent)
+
+    assert (ready["status"], items(ready)) == ("ready_for_complete", {"pot": 1})
+    assert (totals(ready)["fulfillment"], totals(ready)["items_discount"]) == (1500, -245)
+    assert again["fulfillment"] == ready["fulfillment"]
+    assert other["buyer"]["email"] == "a@b.example"
 
 
 async def test_a_change_to_the_cart_is_not_paid_for_unseen(rest):

@@ -1,8 +1,10 @@
 import asyncio
 from uuid import uuid4
 
+import httpx
 import pytest
 
+from protocol.randomness import looks_random
 from store.db import idempotency
 from tests.api.platforms import Platform, codes, items, lines, whole
 from tests.support.shoppers import Refused
@@ -41,13 +43,51 @@ async def test_a_key_reused_on_another_body_or_checkout_is_a_conflict(store, res
 
 
 async def test_a_weak_key_never_replays_another_guests_reply(rest):
-    hers, his = [await rest.call("create_checkout", key="1", **whole(oat=1)) for _ in range(2)]
+    with pytest.raises(Refused, match=r"400 invalid_request: .* could be guessed"):
+        await rest.call("create_checkout", key="1", **whole(oat=1))
+    hers, his = [await rest.call("create_checkout", **whole(oat=1)) for _ in range(2)]
 
     paid = [await rest.pays(checkout, key="1") for checkout in (hers, his, hers)]
 
     assert hers["id"] != his["id"]
     assert paid[0] == paid[2]
     assert paid[0]["order"] != paid[1]["order"]
+
+
+@pytest.mark.parametrize(
+    ("key", "is_random"),
+    [
+        (KEY.upper(), True),
+        ("q7RkT2mZx9LbV4cWn8YsJ3hPd6GfA1uE", True),
+        ("wqkzjrhtxbmvcnpdlsgfyueoaiqzkwrt", True),
+        ("01KE5XZQWM8TB3N7RHV2C9DJ4F", True),
+        ("Vx3_kQ9m-LzT7bRw2NpYc", True),
+        ("create:tz4a98xxat96iws9zmbrgj3a", True),
+        ("x7Kq2", False),
+        ("a" * 40, False),
+        ("abcdefghijklmnopqrstuvwxyz", False),
+        ("00000000-0000-4000-8000-000001234567", False),
+        ("550e8400-e29b-41d4-a716-446655440001", False),
+        ("create-checkout-order-48213", False),
+        ("createCheckoutSession48213", False),
+        ("checkout_2027-01-02T11:50:23.481Z", False),
+    ],
+)
+def test_a_random_key_is_told_from_one_that_was_made_up(key, is_random):
+    assert looks_random(key) == is_random
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+async def test_a_guests_create_is_replayed_to_that_guest_alone(store, rest):
+    nanoid = "Vx3_kQ9m-LzT7bRw2NpYc"
+    elsewhere = httpx.ASGITransport(store.app, client=("203.0.113.9", 1))
+    stranger = Platform(httpx.AsyncClient(base_url=store.http.base_url, transport=elsewhere))
+
+    first, again = [await rest.call("create_checkout", key=nanoid, **whole(oat=1)) for _ in "12"]
+
+    assert again == first
+    with pytest.raises(Refused, match="409 idempotency_conflict"):
+        await stranger.call("create_checkout", key=nanoid, **whole(oat=1))
 
 
 async def test_completions_at_once_place_one_order(store, rest):

@@ -35,6 +35,20 @@ async def test_a_signature_identifies_a_platform_that_has_no_api_key(store, bind
         await Platform(store.http, binding).call("get_order", order_id)
 
 
+async def test_each_algorithm_is_verified_and_so_is_a_web_bot_auth_signature(store, web):
+    keys = [Key(name, name) for name in ("ES256", "ES384", "EdDSA", "Ed25519")]
+    web.pages[PROFILE]["keys"] = [key.jwk for key in keys]
+    bot = {"Signature-Agent": f'sig1="{PROFILE}"'}
+
+    for key in keys:
+        for headers in ({}, bot):
+            acme = Platform(store.http, headers=headers, sign=key.sign)
+            assert "id" in await acme.call("create_checkout", **whole(oat=1))
+        impostor = Platform(store.http, sign=Key(key.kid, key.jwk["alg"]).sign)
+        with pytest.raises(Refused, match="401 signature_invalid"):
+            await impostor.call("create_checkout", **whole(oat=1))
+
+
 async def test_a_signed_a2a_message_is_the_platforms_too(store, key):
     ada = store.shopper(profile=PROFILE)
     message = ada.message(action("add_to_checkout", product_id="oat"))

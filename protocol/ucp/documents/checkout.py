@@ -17,6 +17,7 @@ from protocol.ucp.documents.envelope import (
 )
 from protocol.ucp.documents.pricing import discounts, line_item, totals
 from protocol.ucp.documents.shapes import CheckoutDocument, Link, UcpMessage
+from protocol.ucp.payment import write_instrument
 from protocol.ucp.terms import Terms
 from store.addresses import Address, Buyer, Recipient
 from store.basket import Basket
@@ -74,7 +75,9 @@ def checkout_document(
         document["messages"] = messages
     if FULFILLMENT not in terms.capabilities:
         _escalate_delivery(document)
-    if not checkout.status.is_finished:
+    if checkout.status.is_finished:
+        _mark_final(document, terms)
+    else:
         document["continue_url"] = terms.continue_url(checkout)
     if checkout.status.is_open:
         document["expires_at"] = timestamp(checkout.expires_at)
@@ -82,6 +85,8 @@ def checkout_document(
         link = terms.order_url(keys)
         document["order"] = {"id": keys.id, "label": keys.reference, "permalink_url": link}
     add_handlers(document, shop.payments.handlers, terms)
+    if chosen := write_instrument(basket.instrument, terms.dialect):
+        document["payment"] = document.get("payment", {}) | chosen
     return document
 
 
@@ -169,6 +174,13 @@ def _escalate_delivery(document: CheckoutDocument) -> None:
             del message["path"]
             message["severity"] = "requires_buyer_input"
             document["status"] = "requires_escalation"
+
+
+def _mark_final(document: CheckoutDocument, terms: Terms) -> None:
+    """No update can put right what went wrong on a finished checkout."""
+    for message in document.get("messages", ()):
+        if message["type"] == "error":
+            message["severity"] = terms.dialect.final_severity
 
 
 def _path(about: str) -> str:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from constants import UCP_PROFILE_PATH
 from protocol import Json
+from protocol.errors import ProtocolError
 from protocol.ucp.capabilities import OFFERS
 from protocol.ucp.documents.shapes import (
     CheckoutDocument,
@@ -65,6 +66,18 @@ def error_document(code: str, content: str, terms: Terms) -> ErrorDocument:
     """A business failure with no resource to attach it to."""
     return {
         "ucp": {"version": terms.version, "status": "error"},
-        "messages": [error_message(code, content, "unrecoverable")],
+        "messages": [error_message(code, content, terms.dialect.final_severity)],
         "continue_url": terms.link("/"),
+    }
+
+
+def refusal_document(error: ProtocolError, terms: Terms) -> Json:
+    """The body of an HTTP error. The January versions have a shape of their own for it."""
+    if not terms.dialect.fails_by_status:
+        return dict(error.body)
+    return {
+        **error_document(error.code, error.content, terms),
+        "ucp": {"version": terms.version, "capabilities": registry({}, terms.version)},
+        "status": "requires_escalation",
+        **error.body,
     }
