@@ -1,12 +1,15 @@
 """The settings that say who may call."""
 
+import re
 from typing import Annotated, Self
 
-from pydantic import Field, FilePath, SecretStr, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, FilePath, SecretStr, model_validator
 
 from store.checkout.model import GUEST
 from store.settings.loading import PackageSettings, Section
-from store.settings.model import WebAddress
+from store.settings.model import WebAddress, shop_address
+
+GOOGLE = "google"  # The platform with this name is answered as Google requires.
 
 
 class Platform(Section):
@@ -22,6 +25,28 @@ class Platform(Section):
         return self
 
 
+def _api_key(key: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", key.get_secret_value()):
+        raise ValueError("It must be the key that Google issued, with no spaces.")
+    return key
+
+
+class Google(Section):
+    """What Google issues for order webhooks."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    partner_id: str = Field(pattern=r"^[A-Za-z0-9_-]+$")
+    webhook_key: Annotated[SecretStr, AfterValidator(_api_key)]
+    api_url: Annotated[str, AfterValidator(shop_address)] = (
+        "https://shoppingdataintegration.googleapis.com"  # Or a proxy or a stand-in.
+    )
+
+    @property
+    def webhook_url(self) -> str:
+        return f"{self.api_url}/v1/webhooks/partners/{self.partner_id}/events/order"
+
+
 class Allowance(Section):
     """Per minute, for each caller on each worker."""
 
@@ -34,6 +59,7 @@ class Allowance(Section):
 class ProtocolSettings(PackageSettings):
     guests: bool = True
     platforms: tuple[Platform, ...] = ()
+    google: Google | None = None
     per_minute: Allowance = Allowance()
 
     @model_validator(mode="after")
@@ -47,4 +73,6 @@ class ProtocolSettings(PackageSettings):
         urls = [platform.profile_url for platform in self.platforms]
         if any(not p.api_key and urls.count(p.profile_url) > 1 for p in self.platforms):
             raise ValueError("platforms: those that share a profile_url each need an api_key.")
+        if self.google and GOOGLE not in names:
+            raise ValueError(f'google: also add [[platforms]] with name = "{GOOGLE}".')
         return self

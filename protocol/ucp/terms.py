@@ -17,6 +17,7 @@ class Terms:
     capabilities: frozenset[str] = frozenset(OFFERS)
     subscriber: str | None = None  # Where its order events go. Pass it on in `Access`.
     language: str = "en"
+    is_google: bool = False  # See `protocol.ucp.google`.
 
     @property
     def dialect(self) -> Dialect:

@@ -93,6 +93,15 @@ async def test_the_platform_gets_the_whole_signed_order_at_each_step(
             if body["id"] == order["id"]
         ]
 
+    last = [body for body in receiver.bodies if body["id"] == shipped["id"]][-1]
+    oat, ebook = (line["id"] for line in last["line_items"])
+    assert [
+        (event["type"], event["line_items"], event.get("carrier"))
+        for event in last["fulfillment"]["events"]
+    ] == [
+        ("shipped", [{"id": oat, "quantity": 2}], "UPS"),
+        ("delivered", [{"id": ebook, "quantity": 1}], None),
+    ]
     assert history(shipped) == [
         ("processing", []),
         ("fulfilled", []),

@@ -27,6 +27,7 @@ from store.orders.events import (
     LinesDropped,
     Quantities,
     ReadyForPickup,
+    Tracking,
     TrackingCorrected,
 )
 from store.orders.model import Order, Refund
@@ -87,7 +88,7 @@ def _line(line: QuotedLine, order: Order, terms: Terms) -> OrderLineItem:
     }
 
 
-def _quantities(lines: Quantities, sign: int = 1) -> list[LineQuantity]:
+def quantities(lines: Quantities, sign: int = 1) -> list[LineQuantity]:
     return [{"id": line_id, "quantity": sign * quantity} for line_id, quantity in lines.items()]
 
 
@@ -101,18 +102,31 @@ def _expectations(order: Order) -> list[Json]:
             entry: Json = {"id": method, "method_type": method, "destination": destination}
             if ships and (option := order.quote.shipping):
                 entry["description"] = ": ".join(filter(None, (option.title, option.description)))
-            expectations.append(entry | {"line_items": _quantities(lines)})
+            expectations.append(entry | {"line_items": quantities(lines)})
     return expectations
 
 
 def _parcel_events(order: Order, say: Language) -> Iterator[Json]:
     """UCP's log is append-only, so a correction is a further event about the same lines."""
-    lines = {parcel.id: _quantities(parcel.lines) for parcel in order.fulfilments}
+    goods = {line.id for line in order.quote.lines if line.ships}
+    lines = {
+        parcel.id: quantities({line: n for line, n in parcel.lines.items() if line in goods})
+        for parcel in order.fulfilments
+    }
     sent = "delivered" if order.is_pickup else "shipped"
     for number, event in enumerate(order.events):
         if isinstance(event, Fulfilled):
-            yield {"id": event.id, "type": sent, "line_items": lines[event.id]} | _tracked(event)
-        elif isinstance(event, Delivered):
+            if packed := lines[event.id]:
+                yield {"id": event.id, "type": sent, "line_items": packed} | _tracked(event)
+            # What needs no shipping is in no parcel, and arrives as it is sent.
+            if digital := {line: n for line, n in event.lines.items() if line not in goods}:
+                yield {
+                    "id": f"{event.id}_digital",
+                    "type": "delivered",
+                    "occurred_at": timestamp(event.at),
+                    "line_items": quantities(digital),
+                }
+        elif isinstance(event, Delivered) and lines[event.parcel_id]:
             # With the tracking as it was then, since an event that is in the log must not change.
             parcels = replace(order, events=order.events[:number]).fulfilments
             parcel = next(parcel for parcel in parcels if parcel.id == event.parcel_id)
@@ -126,10 +140,10 @@ def _parcel_events(order: Order, say: Language) -> Iterator[Json]:
                 "id": f"ready_{number}",
                 "type": event.kind,
                 "occurred_at": timestamp(event.at),
-                "line_items": _quantities(replace(order, events=order.events[:number]).unfulfilled),
+                "line_items": quantities(replace(order, events=order.events[:number]).unfulfilled),
                 "description": event.message or event_title(event, order, say),
             }
-        elif isinstance(event, TrackingCorrected):
+        elif isinstance(event, TrackingCorrected) and lines[event.parcel_id]:
             yield {
                 "id": f"{event.parcel_id}_correction_{number}",
                 "type": event.kind,
@@ -139,11 +153,14 @@ def _parcel_events(order: Order, say: Language) -> Iterator[Json]:
 
 
 def _tracked(event: Fulfilled | TrackingCorrected) -> Json:
+    return {"occurred_at": timestamp(event.at)} | tracking_members(event.tracking)
+
+
+def tracking_members(tracking: Tracking) -> Json:
     facts = {
-        "occurred_at": timestamp(event.at),
-        "carrier": event.tracking.carrier,
-        "tracking_number": event.tracking.number,
-        "tracking_url": quote(event.tracking.url, safe="%/:?#@!$&'()*+,;="),
+        "carrier": tracking.carrier,
+        "tracking_number": tracking.number,
+        "tracking_url": quote(tracking.url, safe="%/:?#@!$&'()*+,;="),
     }
     return {name: text for name, text in facts.items() if text}
 
@@ -157,7 +174,7 @@ def _refund(refund: Refund, terms: Terms) -> Adjustment:
         "status": refund.state.value,
     }
     if refund.lines:
-        entry["line_items"] = _quantities(refund.lines, signed(-1, terms))
+        entry["line_items"] = quantities(refund.lines, signed(-1, terms))
     return _paying_back(entry, refund.amount, terms)
 
 
@@ -190,7 +207,7 @@ def _changes(order: Order, terms: Terms) -> Iterator[Adjustment]:
                 "type": "cancellation",
                 "occurred_at": timestamp(event.at),
                 "status": "completed",
-                "line_items": _quantities(event.lines, signed(-1, terms)),
+                "line_items": quantities(event.lines, signed(-1, terms)),
             }
     for asked in order.returns:
         ended = "failed" if asked.state is ReturnState.DECLINED else "completed"
@@ -199,7 +216,7 @@ def _changes(order: Order, terms: Terms) -> Iterator[Adjustment]:
             "type": "exchange" if asked.replacements else "return",
             "occurred_at": timestamp(asked.at),
             "status": "pending" if asked.is_open else ended,
-            "line_items": _quantities(asked.lines, signed(-1, terms)),
+            "line_items": quantities(asked.lines, signed(-1, terms)),
         }
 
 
@@ -209,5 +226,5 @@ def _cancellation(order: Order, canceled: Canceled, terms: Terms) -> Adjustment:
         "type": "cancellation",
         "occurred_at": timestamp(canceled.at),
         "status": "completed",
-        "line_items": _quantities(order.unfulfilled, signed(-1, terms)),
+        "line_items": quantities(order.unfulfilled, signed(-1, terms)),
     }
