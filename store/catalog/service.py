@@ -60,5 +60,9 @@ class Catalog:
         """The largest first."""
         return await self.db.read(repository.top_categories)
 
+    async def picture_sites(self, most: int) -> list[str]:
+        """It reads every product, so keep the answer a while."""
+        return await self.db.read(repository.picture_sites, most)
+
     async def tax_classes(self) -> list[str]:
         return await self.db.read(repository.tax_classes)

@@ -1,11 +1,11 @@
 // A closer look at products: one in full, or a few side by side. The server draws both.
 
-import { byId, h, toast } from "./dom.js";
+import { showPicture, variantOn } from "./cards.js";
+import { byId, toast } from "./dom.js";
 import { words } from "./shop.js";
 
 const dialog = byId("closer");
 const ticked = () => [...document.querySelectorAll("[data-compare]:checked")];
-const variantOn = (part) => part.closest(".product").querySelector("[name=product_id]").value;
 
 async function show(ids) {
   try {
@@ -29,7 +29,7 @@ function showCount() {
 
 const CLICKS = {
   "[data-closer], .products .picture": (part) => show([variantOn(part)]),
-  "[data-picture]": ({ dataset }) => dialog.querySelector(".picture").replaceChildren(h("img", { src: dataset.picture, alt: "" })),
+  "[data-picture]": (thumbnail) => showPicture(thumbnail, thumbnail.dataset.picture),
   "[data-close]": () => dialog.close(),
   "[data-compare]": (box) => {
     if (ticked().length > byId("compare").dataset.most) ticked().find((other) => other !== box).checked = false;

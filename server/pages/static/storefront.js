@@ -1,6 +1,7 @@
 // The chat. Messages go out over A2A, and then the server draws the conversation as it stands.
 
 import { newMessage, send } from "./a2a.js";
+import { showVariant } from "./cards.js";
 import { CheckoutForms } from "./checkout.js";
 import { byId, h, isInSight, toast } from "./dom.js";
 import { conversationId, recall, startOver } from "./memory.js";
@@ -76,16 +77,6 @@ function drawn() {
   if (byId("answering") && !document.querySelector(".sending:not(.failed)")) answeringTimer = setTimeout(() => forms.refresh(), ANSWERING_MS);
   // Drawing an answer from staff stops its email, so a tab that nobody sees does not ask.
   else if (byId("with-staff")) answeringTimer = setTimeout(() => document.hidden || forms.refresh(), STAFF_MS);
-}
-
-function showVariant(picker) {
-  const { price, was, image, inStock, button, label } = JSON.parse(picker.selectedOptions[0].dataset.offer);
-  const part = (selector) => picker.closest(".product").querySelector(selector);
-  part(".buy b").textContent = price;
-  part(".buy s").textContent = was;
-  part(".tag").hidden = !was;
-  Object.assign(part(".buy button"), { textContent: button, ariaLabel: label, disabled: !inStock });
-  if (image !== part("img")?.getAttribute("src")) part(".picture").replaceChildren(...(image ? [h("img", { src: image, alt: "" })] : []));
 }
 
 const showsBasket = () => document.body.classList.contains("shows-basket");
