@@ -9,11 +9,13 @@ ADK_EARLIER_LISTS_STATE = "earlier_lists"
 ADK_LANGUAGE_STATE = "language"
 ADK_KEPT_STATE = "shopper"
 ADK_PROPOSAL_STATE = "proposal"
+ADK_FINGERPRINT_STATE = "fingerprint"  # Of the checkout in the last reply that had one.
 ADK_ORDERS_STATE = "orders"
 ADK_PERSON_STATE = "asked_for_person"
 
 # Keys of A2A data parts.
 PRODUCT_RESULTS_KEY = "a2a.product_results"
+LIKELY_PRODUCTS_KEY = "a2a.likely_products"
 BASKET_PROPOSAL_KEY = "a2a.basket_proposal"
 REMEMBERED_KEY = "a2a.remembered"
 SEARCH_SUGGESTIONS_KEY = "a2a.search_suggestions"

@@ -22,9 +22,10 @@ from agent.settings import AgentLimits
 from agent.tools.shop_tool import ShopTool
 from agent.turn.closing import after_presses, close_turn
 from agent.turn.events import events_of_turn, words_in
+from agent.turn.meanwhile import catch_up
 from agent.turn.message import Incoming
 from agent.turn.sessions import TurnSessions, lasting_state
-from agent.turn.state import Turn, new_turn
+from agent.turn.state import Preview, Turn, new_turn
 from constants import ADK_PERSON_STATE, ADK_TURN_STATE, PERSON_KEY
 from executor.reply import Reply
 from language.say import Language, paragraphs
@@ -53,14 +54,16 @@ class Turns:
         self._whole = RunConfig(telemetry=telemetry)
         self._streamed = RunConfig(telemetry=telemetry, streaming_mode=StreamingMode.SSE)
 
-    async def answer(self, message: Incoming, observer: Observer | None = None) -> Reply:
+    async def answer(
+        self, message: Incoming, observer: Observer | None = None, preview: Preview | None = None
+    ) -> Reply:
         """Returns once the turn is on disk and the conversation is free again."""
         assert message.turn is not None
-        uses_model = not message.actions
+        uses_model, conversations = not message.actions, self._shop.conversations
         budget = self._daily_calls if uses_model else None
         guest = None if budget is None or message.caller.platform else message.caller.client
-        async with self._shop.conversations.open(
-            message.turn, counts_calls=budget is not None, guest=guest
+        async with conversations.open(
+            message.turn, is_action=not uses_model, counts_calls=budget is not None, guest=guest
         ) as opened:
             if opened.replay:
                 return Reply.load(opened.replay)
@@ -70,26 +73,12 @@ class Turns:
                 allowed=None if budget is None else self._calls_left(budget, opened),
                 admit=partial(self._model_calls.admits, message.caller),
             )
-            state = after_presses(opened.state, opened.presses)
+            state = after_presses(opened.stored.state, opened.stored.presses)
             turn = await new_turn(message, self._shop, message.turn.conversation_id, state, meter)
+            turn = replace(turn, opened=opened, preview=preview)
             with self._sessions.lend(message.turn.conversation_id, state) as session:
-                reply = await self._run(turn, session, observer)
-            inbox, thread = self._shop.aftersale.inbox, None
-            if session.state.get(ADK_PERSON_STATE) and (thread := await inbox.in_chat(session.id)):
-                reply = _with_answers(reply, thread, turn.message)
-            assert turn.ends.remembered is not None
-            calls = list(turn.steps.for_the_record(events_of_turn(session), turn.ends.offered))
-            opened.finished = FinishedTurn(
-                *turn.ends.remembered,
-                calls,
-                meter.usage,
-                reply.dump(),
-                lasting_state(session),
-                turn.steps.wants(),
-            )
-        if thread:
-            await inbox.mark_delivered(thread)
-        return reply
+                events = await self._run(turn, session, observer)
+            return await self._finish(turn, opened, session, events)
 
     async def aclose(self) -> None:
         """Lets plugins and toolsets flush what they hold."""
@@ -101,7 +90,8 @@ class Turns:
             left = min(left, self._limits.a_guests_calls_a_day(budget) - opened.guests_calls_today)
         return max(0, left)
 
-    async def _run(self, turn: Turn, session: Session, observer: Observer | None) -> Reply:
+    async def _run(self, turn: Turn, session: Session, observer: Observer | None) -> list[Event]:
+        """The turn's events. The last one closes it."""
         current_meter.set(turn.meter)
         text = types.Part(text=turn.message.text or "(action)")
         running = self._runner.run_async(
@@ -120,15 +110,50 @@ class Turns:
                     await observer(event, turn.audience.say)
         if turn.ends.remembered is None:
             # ADK skips the after-agent callback when a sub-agent or a plugin ends the turn.
-            events.append(
-                Event(author=AGENT_NAME, content=close_turn(turn, session, session.state))
-            )
+            events.append(_closing(turn, session))
+        return events
 
-        parts = (part for event in events if event.content for part in event.content.parts or ())
-        data = {key: value for part in parts for key, value in (part.part_metadata or {}).items()}
-        said = words_in(events)
-        model_text = said.removesuffix(turn.ends.closing).rstrip()
-        return Reply(said, data, _awaiting(turn), model_text=model_text, account=turn.ends.account)
+    async def _finish(
+        self, turn: Turn, opened: OpenTurn, session: Session, events: list[Event]
+    ) -> Reply:
+        """If anything was stored while the turn ran, it is closed again on top of that."""
+        inbox, version = self._shop.aftersale.inbox, opened.stored.version
+        while True:
+            reply, thread = _reply(turn, events), None
+            if session.state.get(ADK_PERSON_STATE) and (thread := await inbox.in_chat(session.id)):
+                reply = _with_answers(reply, thread, turn.message)
+            assert turn.ends.remembered is not None
+            finished = FinishedTurn(
+                *turn.ends.remembered,
+                list(turn.steps.for_the_record(events_of_turn(session), turn.ends.offered)),
+                turn.meter.usage,
+                reply.dump(),
+                lasting_state(session),
+                turn.steps.wants(),
+            )
+            if not (
+                newer := await self._shop.conversations.finish(opened.lease, version, finished)
+            ):
+                break
+            version, closing = newer.version, events.pop()
+            session.events = [event for event in session.events if event.id != closing.id]
+            await catch_up(turn, session, newer)
+            events.append(_closing(turn, session))
+        if thread:
+            await inbox.mark_delivered(thread)
+        return reply
+
+
+def _closing(turn: Turn, session: Session) -> Event:
+    return Event(author=AGENT_NAME, content=close_turn(turn, session, session.state))
+
+
+def _reply(turn: Turn, events: list[Event]) -> Reply:
+    parts = (part for event in events if event.content for part in event.content.parts or ())
+    data = {key: value for part in parts for key, value in (part.part_metadata or {}).items()}
+    said = turn.ends.closing if turn.voice.is_outdated else words_in(events)
+    model_text = said.removesuffix(turn.ends.closing).rstrip()
+    return Reply(said, data, _awaiting(turn), model_text=model_text, account=turn.ends.account)
 
 
 def _with_answers(reply: Reply, thread: Thread, message: Incoming) -> Reply:

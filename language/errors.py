@@ -67,6 +67,11 @@ def _basket(error: ShopError, say: Language) -> str | None:
             return say("There is no such checkout.")
         case checkout.CheckoutLocked(status):
             return say("This checkout cannot change. {why}", why=standing(status, say))
+        case checkout.CheckedOutMeanwhile():
+            return say(
+                "You checked out while I was answering, so I did not make that change."
+                " Ask again to start a new basket."
+            )
         case CodeRefused(words=words) | checkout.ShopObjects(words) if words:
             return words
         case AgeUnconfirmed(title, age):

@@ -1,6 +1,6 @@
 """Tools that fill a checkout."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,6 +11,7 @@ from agent.replies.outcomes import Done, Repeated
 from agent.replies.result import Result
 from agent.specialists.exclusions import screen
 from agent.tools.shop_tool import ActionOnly, Whole
+from agent.turn.meanwhile import codes_seen
 from agent.turn.state import access_of, kept_of, turn_of
 from protocol.ucp.consent import read_consent
 from store import basket
@@ -69,8 +70,9 @@ class CheckoutTools:
                 "Give product_id with quantity, a shipping_option, discount_codes or a note."
             )
         arguments = product_id, quantity, shipping_option, discount_codes, note
-        checkout = await self._edit(tool_context, _update, *arguments)
         turn, done = turn_of(tool_context), []
+        seen = None if turn.message.actions else codes_seen(turn)
+        checkout = await self._edit(tool_context, _update, *arguments, seen_codes=seen)
         say = turn.audience.say
         if product_id and not quantity:
             turn.steps.added.pop(product_id, None)  # Adding it back is no repeat.
@@ -146,12 +148,19 @@ class CheckoutTools:
         return Done(turn.audience.say("Saved your details."), checkout)
 
     async def _edit(
-        self, tool_context: ToolContext, edit: Callable[..., Basket], *arguments: object
+        self,
+        tool_context: ToolContext,
+        edit: Callable[..., Basket],
+        *arguments: object,
+        **known: object,
     ) -> Checkout:
+        """The arguments tell a repeat of the edit. What is `known` may differ the second time."""
         turn = turn_of(tool_context)
         key = turn.steps.edit_key(turn.message.request_key, edit.__name__, *arguments)
         access = access_of(tool_context)
-        return await self.shop.checkouts.edit(access, lambda now: edit(now, *arguments), key)
+        return await self.shop.checkouts.edit(
+            access, lambda now: edit(now, *arguments, **known), key
+        )
 
 
 async def _checked(
@@ -176,6 +185,7 @@ def _update(
     option: str | None,
     codes: list[str] | None,
     note: str | None,
+    seen_codes: Collection[str] | None,
 ) -> Basket:
     if variant_id is not None:
         now = basket.set_quantity(now, variant_id, quantity)
@@ -183,6 +193,9 @@ def _update(
         now = basket.with_shipping_option(now, option)
     if note is not None:
         now = basket.with_note(now, note)
+    if codes is not None and seen_codes is not None:
+        # A model cannot have meant to drop a code that a button applied since it looked.
+        codes = [*codes, *(code for code in now.codes if code not in seen_codes)]
     return now if codes is None else basket.with_codes(now, codes)
 
 

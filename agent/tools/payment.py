@@ -10,6 +10,7 @@ from agent.replies.outcomes import Done
 from agent.replies.result import Result
 from agent.tools.shop_tool import ActionOnly, Whole
 from agent.turn.state import access_of, turn_of
+from constants import ADK_FINGERPRINT_STATE
 from protocol.ucp.payment import read_payment
 from store.checkout.errors import NotReady
 from store.checkout.model import Status
@@ -42,6 +43,9 @@ class PaymentTools:
         message, say = turn.message, turn.audience.say
         if message.payment:
             payment = read_payment(message.payment.get_secret_value(), message.request_key)
+            if fingerprint is None and turn.opened and turn.opened.interrupts:
+                # The model may have made an edit that no reply has shown yet.
+                fingerprint = tool_context.state.get(ADK_FINGERPRINT_STATE, "")
             payment = replace(payment, total=total, fingerprint=fingerprint)
         elif (
             self.test_card

@@ -14,6 +14,7 @@ from agent.replies.shipping import shipping_rates
 from agent.tools.lookahead import Lookahead
 from agent.tools.orders import after_sale_news
 from agent.turn.events import events_of_turn, heard_in
+from agent.turn.meanwhile import tell_the_model
 from agent.turn.state import access_of, begin_turn, kept_of, turn_of
 from constants import (
     ADK_EARLIER_LISTS_STATE,
@@ -69,6 +70,7 @@ class Briefing(BaseTool):
         before, after = ([], contents) if at is None else (contents[:at], contents[at + 1 :])
         history = history_contents(state.get(ADK_HISTORY_STATE, []))
         llm_request.contents = [*before, *history, message, *after]
+        await tell_the_model(tool_context, llm_request)
 
     async def _known(self, context: Context) -> Json:
         turn, state, shop = turn_of(context), context.session.state, self._shop

@@ -13,7 +13,7 @@ from agent.replies.reply import Findings
 from agent.replies.result import Memory, Source, present
 from agent.turn.events import events_of_turn, heard_in, words_in
 from agent.turn.state import Turn
-from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, SOURCES_KEY
+from constants import ADK_FINGERPRINT_STATE, ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, SOURCES_KEY
 from language.say import Language, paragraphs, sentences
 from store.conversations.model import Press
 from store.conversations.presses import still_to_add
@@ -27,12 +27,15 @@ REMEMBERED_LENGTH = 1000
 def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
     """The shop's own part of the reply: text, and the data parts as one part's metadata."""
     events, say = events_of_turn(session), turn.audience.say
-    found, words = Findings(turn.steps.news(events), turn.audience), words_in(events)
+    found = Findings([*turn.steps.news(events), *turn.meanwhile.results], turn.audience)
+    words = "" if turn.voice.is_outdated else words_in(events)
     cautions, sources = found.cautions(), found.sources() if words else []
     summary = "" if words else _summary(turn, found, events)
     turn.ends.remembered = _heard(turn, events), paragraphs(words or summary, cautions)
     _remember(turn, session.state, state)
     found.remember(state)
+    if found.checkout:
+        state[ADK_FINGERPRINT_STATE] = found.checkout.fingerprint
     turn.ends.offered = found.offered()
 
     wants_data = turn.message.wants_data

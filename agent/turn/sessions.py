@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from google.adk.agents import BaseAgent
@@ -13,6 +14,9 @@ from google.adk.sessions.base_session_service import GetSessionConfig, ListSessi
 from agent.turn.briefing import history_contents
 from constants import ADK_HISTORY_STATE
 
+# Not looked up by id, since an action and a typed message may each have one of a conversation.
+_lent: ContextVar[Session | None] = ContextVar("lent_session", default=None)
+
 
 class TurnSessions(BaseSessionService):
     """Sessions that start from stored state, not an event log, so turn 100 costs what turn 2 does.
@@ -22,21 +26,21 @@ class TurnSessions(BaseSessionService):
 
     def __init__(self, app: App) -> None:
         self._app = app
-        self._open: dict[str, Session] = {}
 
     @contextmanager
     def lend(self, conversation_id: str, state: dict[str, Any]) -> Iterator[Session]:
-        session = self._open[conversation_id] = Session(
+        session = Session(
             id=conversation_id,
             app_name=self._app.name,
             user_id=conversation_id,
             state=state,
             events=self._history_for_sub_agents(state),
         )
+        token = _lent.set(session)
         try:
             yield session
         finally:
-            del self._open[conversation_id]
+            _lent.reset(token)
 
     def _history_for_sub_agents(self, state: dict[str, Any]) -> list[Event]:
         """They read earlier turns from events, where the root agent has its briefing."""
@@ -56,14 +60,15 @@ class TurnSessions(BaseSessionService):
         session_id: str,
         config: GetSessionConfig | None = None,
     ) -> Session | None:
-        return self._open.get(session_id)
+        session = _lent.get()
+        return session if session and session.id == session_id else None
 
     async def list_sessions(
         self, *, app_name: str, user_id: str | None = None
     ) -> ListSessionsResponse:
-        return ListSessionsResponse(
-            sessions=[s for s in self._open.values() if user_id in (None, s.user_id)]
-        )
+        session = _lent.get()
+        is_listed = session and user_id in (None, session.user_id)
+        return ListSessionsResponse(sessions=[session] if session and is_listed else [])
 
     async def create_session(
         self,

@@ -1,5 +1,6 @@
 """The turn in progress. It lives in `temp:` state, which ADK never stores."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ from google.adk.agents.context import Context
 from agent.models.meter import Meter
 from agent.replies.checkout import CheckoutShown
 from agent.replies.kept import Kept, Remembered
+from agent.replies.products import Found
 from agent.replies.proof.draft import Draft
 from agent.replies.result import Audience, Result
 from agent.turn.events import events_of_turn, heard_in
@@ -20,7 +22,10 @@ from protocol.http.callers import Caller
 from protocol.ucp.terms import Terms
 from store.catalog.model import Variant
 from store.checkout.model import Access
+from store.conversations.model import OpenTurn
 from store.shop import Shop
+
+Preview = Callable[[Found, Audience], Awaitable[None]]
 
 
 @dataclass(slots=True)
@@ -32,6 +37,7 @@ class Voice:
     is_cut_short: bool = False  # The model failed, or its budget ran out, after a step had run.
     call_did_not_run: bool = False  # In its latest calls.
     made_up: Literal["amount", "reference"] | None = None
+    is_outdated: bool = False  # A button has made its words untrue.
 
 
 @dataclass(slots=True)
@@ -48,6 +54,15 @@ class Bookends:
     account: str = ""  # The shop's account of each change, to stand beside a model's words.
 
 
+@dataclass(slots=True)
+class Meanwhile:
+    """What buttons did while the turn ran."""
+
+    version: int | None = None  # Of the conversation, when the model was last told of it.
+    told: dict[int, list[Result]] = field(default_factory=dict)  # By the steps taken until then.
+    results: list[Result] = field(default_factory=list)  # For the reply, after the steps' own.
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Turn:
     message: Incoming
@@ -57,6 +72,9 @@ class Turn:
     voice: Voice = field(default_factory=Voice)
     ends: Bookends = field(default_factory=Bookends)
     language: str = ""  # The shopper's, if it is known and the shop speaks it.
+    meanwhile: Meanwhile = field(default_factory=Meanwhile)
+    opened: OpenTurn | None = None  # None when ADK's own runner keeps the conversation.
+    preview: Preview | None = None  # Shows products to a caller who is waiting on a stream.
 
     def __deepcopy__(self, memo: object) -> "Turn":
         # ADK copies state between events, and there must stay one of these for each turn.
@@ -116,8 +134,21 @@ def kept_of(context: Context) -> Kept:
 
 def access_of(context: Context) -> Access:
     """A conversation has one current checkout. Not by user: `adk web` has only one."""
-    turn = turn_of(context)
+    return access_in(turn_of(context), context.session.id)
+
+
+def access_in(turn: Turn, conversation_id: str) -> Access:
+    """A model may edit only the checkout that was current, or next, when it was briefed."""
     caller, subscriber = turn.message.caller, turn.message.terms.subscriber
+    sequence = None if turn.ends.note is None else 0
+    if shown := turn.ends.shown:
+        sequence = shown.checkout.sequence + shown.checkout.status.is_finished
     return Access(
-        "conversation", context.session.id, caller.owner, caller.client, subscriber, turn.language
+        "conversation",
+        conversation_id,
+        caller.owner,
+        caller.client,
+        subscriber,
+        turn.language,
+        sequence,
     )

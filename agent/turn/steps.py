@@ -3,8 +3,8 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from google.adk.events import Event
@@ -71,6 +71,9 @@ class Steps:
 
     def add(self, call_id: str | None, step: Step) -> None:
         self._by_call[call_id] = step
+
+    def revise(self, change: Callable[[Result], Result]) -> None:
+        self._by_call = {k: replace(s, result=change(s.result)) for k, s in self._by_call.items()}
 
     def edit_key(self, request_key: str | None, *edit: object) -> str | None:
         """The same for the same edit when a crash makes the caller send its message again."""

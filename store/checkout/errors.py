@@ -20,6 +20,13 @@ class CheckoutLocked(ShopError):
 
 
 @dataclass
+class CheckedOutMeanwhile(ShopError):
+    """The edit was meant for a checkout that has since ended."""
+
+    code = "checkout_locked"
+
+
+@dataclass
 class NotReady(Missing):
     pass
 

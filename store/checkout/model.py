@@ -105,6 +105,7 @@ class Access:
     client: str | None = None  # A guest's network address, hashed, where limits apply.
     subscriber: str | None = None  # Who wants order events; opaque to the store.
     language: str = ""  # The shopper's, if it is known. An edit stores it.
+    sequence: int | None = None  # Which of a conversation's checkouts an edit is meant for.
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,6 +194,7 @@ class Checkout:
     order: OrderKeys | None = None
     attempt_id: str | None = None
     refusal: ShopError | None = None  # Why the request that this answers changed nothing.
+    sequence: int = 0  # How many its conversation had before it.
 
     @property
     def purchase(self) -> Purchase:

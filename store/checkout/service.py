@@ -11,7 +11,7 @@ from store.catalog.model import Variant
 from store.catalog.repository import variants_by_id
 from store.checkout import readiness
 from store.checkout import repository as records
-from store.checkout.errors import CheckoutLocked, NoCheckout
+from store.checkout.errors import CheckedOutMeanwhile, CheckoutLocked, NoCheckout
 from store.checkout.model import Access, Checkout, OrderKeys, Purchase, Record, Status
 from store.checkout.pricer import Priced, PriceNeeded, Pricer
 from store.db.database import Database
@@ -179,6 +179,8 @@ class Checkouts:
             record = self._next_in_conversation(connection, access, record)
         if record is None:
             raise NoCheckout(access.by)
+        if access.sequence not in (None, record.sequence):
+            raise CheckedOutMeanwhile
         self._require_open(record)
         is_new, before = record is not stored, record.basket
         if request_key:
@@ -267,7 +269,15 @@ def _open_view(record: Record, priced: Priced, access: Access) -> Checkout:
         problems = (QuoteChanged(),)
     status = Status.INCOMPLETE if problems else Status.READY
     return Checkout(
-        record.id, record.token, status, basket, quote, record.expires_at, problems, record.outcome
+        id=record.id,
+        token=record.token,
+        status=status,
+        basket=basket,
+        quote=quote,
+        expires_at=record.expires_at,
+        problems=problems,
+        outcome=record.outcome,
+        sequence=record.sequence,
     )
 
 
@@ -284,4 +294,5 @@ def frozen_view(record: Record) -> Checkout:
         outcome=record.outcome,
         order=record.order,
         attempt_id=record.attempt_id,
+        sequence=record.sequence,
     )

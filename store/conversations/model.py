@@ -79,16 +79,35 @@ class FinishedTurn:
     wants: Sequence[Want] = ()
 
 
-@dataclass(slots=True)
-class OpenTurn:
-    """Unless there is a `replay`, the caller runs the turn and sets `finished`."""
+@dataclass(frozen=True, slots=True)
+class Lease:
+    """A conversation has one for typed messages and one for actions."""
 
+    turn: TurnKey
+    id: str
+    is_action: bool
+    guest: str | None = None  # Who has their own count of the day's model calls.
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """A conversation at one moment."""
+
+    version: int = 0
+    state: Mapping[str, Any] = field(default_factory=dict)
+    presses: Sequence[Press] = ()  # Those that the state does not know of yet.
+
+
+@dataclass(frozen=True, slots=True)
+class OpenTurn:
+    """Unless there is a `replay`, the caller runs the turn and finishes it."""
+
+    lease: Lease
     replay: str | None = None
-    state: dict[str, Any] = field(default_factory=dict)
-    presses: Sequence[Press] = ()  # Since the last turn began.
+    stored: Stored = field(default_factory=Stored)
+    interrupts: bool = False  # It is an action, and a typed message is still unanswered.
     guests_calls_today: int | None = None
     calls_today: int = 0
-    finished: FinishedTurn | None = None
 
 
 @dataclass(frozen=True, slots=True)

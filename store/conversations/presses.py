@@ -20,7 +20,8 @@ IS_PRESS = turns.c.reply == ""
 # It takes no lease, so that a button never waits for a model.
 _TOUCH = text(
     "INSERT INTO conversations (id, owner, leased_until, created_at, updated_at, state)"
-    " VALUES (:id, :owner, 0, :at, :at, '{}') ON CONFLICT (id) DO UPDATE SET updated_at = :at"
+    " VALUES (:id, :owner, 0, :at, :at, '{}')"
+    " ON CONFLICT (id) DO UPDATE SET updated_at = :at, version = conversations.version + 1"
 )
 _ADD = text(
     "INSERT INTO turns"

@@ -2,29 +2,52 @@
 
 import json
 from dataclasses import asdict
-from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, insert, select, text, update
+from sqlalchemy import Connection, TextClause, bindparam, insert, select, text
 
 from store.conversations import wants
-from store.conversations.errors import MessageIdReused, NoConversation
-from store.conversations.model import Exchange, FinishedTurn, ToolCall, TurnKey, Usage
+from store.conversations.errors import Busy, MessageIdReused, NoConversation
+from store.conversations.model import Exchange, FinishedTurn, Lease, ToolCall, TurnKey, Usage
 from store.conversations.tables import conversations, day_of, guest_usage, model_usage, turns
 from store.errors import NotFound
 
 MOST_TURNS = 200
 
 
-_CLAIM = text(
+_CLAIM_TYPED = text(
     "INSERT INTO conversations (id, owner, lease, leased_until, created_at, updated_at, state)"
     " VALUES (:id, :owner, :lease, :until, :now, :now, '{}') ON CONFLICT (id) DO UPDATE"
-    " SET lease = :lease, leased_until = :until"
-    " WHERE conversations.leased_until <= :now AND conversations.owner = :owner RETURNING state"
+    " SET lease = :lease, leased_until = :until WHERE conversations.owner = :owner"
+    " AND conversations.leased_until <= :now AND conversations.action_leased_until <= :now"
+    " RETURNING version, state, action_lease"
+)
+# It counts as a change at once, since a payment can take effect long before it is answered.
+_CLAIM_ACTION = text(
+    "INSERT INTO conversations"
+    " (id, owner, action_lease, action_leased_until, leased_until, created_at, updated_at, state)"
+    " VALUES (:id, :owner, :lease, :until, 0, :now, :now, '{}') ON CONFLICT (id) DO UPDATE"
+    " SET action_lease = :lease, action_leased_until = :until, version = conversations.version + 1"
+    " WHERE conversations.owner = :owner AND conversations.action_leased_until <= :now"
+    " RETURNING version, state, lease"
+)
+
+
+def _while_leased(changes: str, condition: str = "") -> dict[bool, TextClause]:
+    """By whether the lease is an action's."""
+    statement = f"UPDATE conversations SET {changes} WHERE id = :id AND @lease = :lease {condition}"
+    return {False: text(statement.replace("@", "")), True: text(statement.replace("@", "action_"))}
+
+
+_EXTEND = _while_leased("@leased_until = :until")
+_RELEASE = _while_leased("@lease = NULL, @leased_until = 0")
+_STORE = _while_leased(
+    "@lease = NULL, @leased_until = 0, state = :state, updated_at = :now, version = version + 1",
+    "AND version = :version",
 )
 _OWNER = select(conversations.c.owner).where(conversations.c.id == bindparam("id"))
-_UPDATE_LEASED = update(conversations).where(
-    conversations.c.id == bindparam("of_id"), conversations.c.lease == bindparam("of_lease")
+_LATEST = select(*conversations.c["version", "state", "lease", "action_lease"]).where(
+    conversations.c.id == bindparam("id")
 )
 _ANSWERED = select(turns.c.request_digest, turns.c.reply).where(turns.c.key == bindparam("key"))
 _ADD_TURN = insert(turns)
@@ -48,27 +71,47 @@ _TOOL_CALLS = TypeAdapter(list[ToolCall])
 
 
 def claim(
-    connection: Connection, turn: TurnKey, lease: str, now: float, until: float
-) -> dict[str, Any] | None:
-    """Lease the conversation and return its state, or None while another turn has it."""
-    row = {"id": turn.conversation_id, "owner": turn.owner, "lease": lease, "now": now}
-    stored = connection.scalar(_CLAIM, row | {"until": until})
-    if stored is None and connection.scalar(_OWNER, row) not in (turn.owner, None):
+    connection: Connection, lease: Lease, now: float, until: float
+) -> tuple[int, str, str | None] | None:
+    """The conversation's version, its state and its other lease, or None if the turn must wait.
+
+    An action waits only for another action. A typed message waits for either kind.
+    """
+    row = _held(lease) | {"owner": lease.turn.owner, "now": now, "until": until}
+    if claimed := connection.execute(
+        _CLAIM_ACTION if lease.is_action else _CLAIM_TYPED, row
+    ).first():
+        version, state, other_lease = claimed
+        return version, state, other_lease
+    if connection.scalar(_OWNER, row) not in (lease.turn.owner, None):
         raise NoConversation
-    state: dict[str, Any] | None = stored and json.loads(stored)
-    return state
+    return None
 
 
-def extend_lease(connection: Connection, turn: TurnKey, lease: str, until: float) -> None:
-    connection.execute(
-        _UPDATE_LEASED, {"of_id": turn.conversation_id, "of_lease": lease, "leased_until": until}
-    )
+def extend_lease(connection: Connection, lease: Lease, until: float) -> None:
+    connection.execute(_EXTEND[lease.is_action], _held(lease) | {"until": until})
 
 
-def release(connection: Connection, turn: TurnKey, lease: str, **changes: object) -> bool:
-    """Returns whether the lease was still held."""
-    row = {"of_id": turn.conversation_id, "of_lease": lease, "lease": None, "leased_until": 0}
-    return bool(connection.execute(_UPDATE_LEASED, row | changes).rowcount)
+def release(connection: Connection, lease: Lease) -> None:
+    connection.execute(_RELEASE[lease.is_action], _held(lease))
+
+
+def store(connection: Connection, lease: Lease, version: int, state: str, now: float) -> bool:
+    """Save the state and free the lease, unless the conversation has moved on from `version`."""
+    row = _held(lease) | {"version": version, "state": state, "now": now}
+    return bool(connection.execute(_STORE[lease.is_action], row).rowcount)
+
+
+def latest(connection: Connection, lease: Lease) -> tuple[int, str]:
+    """The conversation's version and state, for a turn that still has its lease."""
+    found = connection.execute(_LATEST, _held(lease)).first()
+    if not found or lease.id not in (found.lease, found.action_lease):
+        raise Busy
+    return found.version, found.state
+
+
+def _held(lease: Lease) -> dict[str, object]:
+    return {"id": lease.turn.conversation_id, "lease": lease.id}
 
 
 def earlier_reply(connection: Connection, turn: TurnKey) -> str | None:

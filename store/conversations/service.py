@@ -1,4 +1,8 @@
-"""Durable conversations: one turn at a time on any worker, each stored once with its reply."""
+"""Durable conversations: turns on any worker, each stored once with its reply.
+
+Typed messages take turns, and so do actions, but an action never waits for a typed message.
+Whichever ends second is handed what the other stored, and builds on it.
+"""
 
 import asyncio
 import json
@@ -11,13 +15,15 @@ from sqlalchemy import Connection
 
 from store.checkout.model import Access
 from store.conversations import presses, repository, search, transcript
-from store.conversations.errors import Busy
+from store.conversations.errors import Busy, MessageIdReused
 from store.conversations.model import (
     Exchange,
     FinishedTurn,
+    Lease,
     OpenTurn,
     Press,
     Shopper,
+    Stored,
     Summary,
     TurnKey,
     Usage,
@@ -41,36 +47,45 @@ _LAST_PRESS = "last_press_at"  # In the state: the latest press that a turn has 
 class Conversations:
     def __init__(self, db: Database, clock: Callable[[], float]) -> None:
         self._db, self._clock = db, clock
-        self._queues: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        self._queues: WeakValueDictionary[tuple[str, str, bool], asyncio.Lock] = (
+            WeakValueDictionary()
+        )
 
     @asynccontextmanager
     async def open(
-        self, turn: TurnKey, *, counts_calls: bool, guest: str | None = None
+        self, turn: TurnKey, *, is_action: bool, counts_calls: bool, guest: str | None = None
     ) -> AsyncIterator[OpenTurn]:
-        """Hold the conversation. The turn is committed only on a clean exit.
-
-        A `guest` has its own count of the day's model calls.
-        """
-        lease = new_id("lease")
-        async with self._queues.setdefault((turn.owner, turn.conversation_id), asyncio.Lock()):
-            opened = await self._wait_for_lease(turn, lease, counts_calls, guest)
+        """Hold the conversation for a turn, which `finish` commits."""
+        lease = Lease(turn, f"{turn.key}:{new_id('lease')}", is_action, guest)
+        queue = turn.owner, turn.conversation_id, is_action
+        async with self._queues.setdefault(queue, asyncio.Lock()):
+            opened = await self._wait_for_lease(lease, counts_calls)
             if opened.replay:
                 yield opened
                 return
 
             def renew(connection: Connection) -> None:
-                repository.extend_lease(connection, turn, lease, self._clock() + LEASE_SECONDS)
+                repository.extend_lease(connection, lease, self._clock() + LEASE_SECONDS)
 
             renewal = _Every(LEASE_SECONDS / 3, lambda: self._try_to_write(renew))
             try:
                 yield opened
-                assert opened.finished is not None
-                await self._db.write(self._commit, turn, lease, opened.finished, guest)
             except Exception:
-                await self._try_to_write(lambda db: repository.release(db, turn, lease))
+                await self._try_to_write(lambda db: repository.release(db, lease))
                 raise
             finally:
                 renewal.stop()
+
+    async def finish(self, lease: Lease, version: int, finished: FinishedTurn) -> Stored | None:
+        """Commit a turn that was built on `version`. If there is a later one, return it instead."""
+        return await self._db.write(self._commit, lease, version, finished)
+
+    async def changed_since(self, lease: Lease, version: int) -> Stored | None:
+        def read(connection: Connection) -> Stored | None:
+            latest, state = repository.latest(connection, lease)
+            return None if latest == version else _stored(connection, lease, latest, state)
+
+        return await self._db.read(read)
 
     async def note_press(self, access: Access, key: str, press: Press) -> None:
         await self._db.write(presses.add, access, key, press)
@@ -101,51 +116,40 @@ class Conversations:
         except Exception:
             log.exception("Could not update a conversation's lease")
 
-    async def _wait_for_lease(
-        self, turn: TurnKey, lease: str, counts_calls: bool, guest: str | None
-    ) -> OpenTurn:
+    async def _wait_for_lease(self, lease: Lease, counts_calls: bool) -> OpenTurn:
         waited, pause = 0.0, 0.01
-        while not (opened := await self._db.write(self._claim, turn, lease, counts_calls, guest)):
+        while not (opened := await self._db.write(self._claim, lease, counts_calls)):
             if waited > PATIENCE_SECONDS:
                 raise Busy
             await asyncio.sleep(pause)
             waited, pause = waited + pause, min(pause * 2, 0.25)
         return opened
 
-    def _claim(
-        self,
-        connection: Connection,
-        turn: TurnKey,
-        lease: str,
-        counts_calls: bool,
-        guest: str | None,
-    ) -> OpenTurn | None:
-        now = self._clock()
-        state = repository.claim(connection, turn, lease, now, now + LEASE_SECONDS)
-        if reply := repository.earlier_reply(connection, turn):
-            repository.release(connection, turn, lease)
-            return OpenTurn(replay=reply)
-        if state is None:
+    def _claim(self, connection: Connection, lease: Lease, counts_calls: bool) -> OpenTurn | None:
+        now, guest = self._clock(), lease.guest
+        claimed = repository.claim(connection, lease, now, now + LEASE_SECONDS)
+        if reply := repository.earlier_reply(connection, lease.turn):
+            repository.release(connection, lease)
+            return OpenTurn(lease, replay=reply)
+        if claimed is None:
             return None
-        pressed = presses.since(connection, turn.conversation_id, state.get(_LAST_PRESS, 0))
+        version, state, other_lease = claimed
+        if other_lease and other_lease.startswith(lease.turn.key):
+            raise MessageIdReused  # One message cannot be both typed and an action.
         return OpenTurn(
-            state=state | {_LAST_PRESS: pressed[-1].at} if pressed else state,
-            presses=pressed,
+            lease,
+            stored=_stored(connection, lease, version, state),
+            interrupts=lease.is_action and other_lease is not None,
             calls_today=repository.usage(connection, now).calls if counts_calls else 0,
             guests_calls_today=repository.guests_calls(connection, guest, now) if guest else None,
         )
 
     def _commit(
-        self,
-        connection: Connection,
-        turn: TurnKey,
-        lease: str,
-        finished: FinishedTurn,
-        guest: str | None,
-    ) -> None:
-        now, state = self._clock(), json.dumps(finished.state)
-        if not repository.release(connection, turn, lease, state=state, updated_at=now):
-            raise Busy
+        self, connection: Connection, lease: Lease, version: int, finished: FinishedTurn
+    ) -> Stored | None:
+        now, turn, guest = self._clock(), lease.turn, lease.guest
+        if not repository.store(connection, lease, version, json.dumps(finished.state), now):
+            return _stored(connection, lease, *repository.latest(connection, lease))
         repository.add_turn(connection, turn, finished, now)
         if guest and finished.usage.calls:
             repository.count_guests_calls(connection, guest, finished.usage.calls, now)
@@ -154,6 +158,13 @@ class Conversations:
             audit.record(
                 connection, now, turn.owner, "tool_call", subject, tool=call.tool, error=call.error
             )
+        return None
+
+
+def _stored(connection: Connection, lease: Lease, version: int, document: str) -> Stored:
+    state = json.loads(document)
+    pressed = presses.since(connection, lease.turn.conversation_id, state.get(_LAST_PRESS, 0))
+    return Stored(version, state | {_LAST_PRESS: pressed[-1].at} if pressed else state, pressed)
 
 
 class _Every:

@@ -43,14 +43,14 @@ class Transcript:
 
 def read(connection: Connection, conversation_id: str, owner: str, now: float) -> Transcript:
     """Empty for a conversation that has not begun. Someone else's is refused."""
-    query = select(*conversations.c["owner", "leased_until", "state"])
+    query = select(*conversations.c["owner", "leased_until", "action_leased_until", "state"])
     found = connection.execute(query.where(conversations.c.id == conversation_id)).first()
     if found and found.owner != owner:
         raise NoConversation
     return Transcript(
         _turns(connection, conversation_id),
         _orders(connection, conversation_id, owner),
-        bool(found and found.leased_until > now),
+        bool(found and max(found.leased_until, found.action_leased_until) > now),
         json.loads(found.state) if found else {},
         presses=presses.since(connection, conversation_id, 0),
     )
