@@ -16,8 +16,10 @@ from a2a.types import (
 from a2a.utils.errors import TaskNotCancelableError
 from google.adk.events import Event
 
+from agent.replies.products import Found
+from agent.replies.result import Audience
 from agent.turn.events import text_of
-from constants import UCP_ERROR_KEY
+from constants import LIKELY_PRODUCTS_KEY, PRODUCT_RESULTS_KEY, UCP_ERROR_KEY
 from executor.call import Call, as_a2a_error, call_of
 from executor.reply import Reply
 from executor.tasks import state_of, status
@@ -69,6 +71,14 @@ class _Report:
             self._draft_id = None
             step = _progress(calls[0].name, say)
             await self.status(TaskState.TASK_STATE_WORKING, Reply(step))
+
+    async def preview(self, found: Found, to: Audience) -> None:
+        """Under a key of their own, so that no client takes them for the reply's cards."""
+        if not self.has_begun:  # The first status is stored, and these are not to be.
+            await self.status(TaskState.TASK_STATE_WORKING, None)
+        likely = {"results": found.data_parts(to)[PRODUCT_RESULTS_KEY]["results"]}
+        step = Reply(_progress(None, to.say), {LIKELY_PRODUCTS_KEY: likely})
+        await self.status(TaskState.TASK_STATE_WORKING, step)
 
     async def _draft(self, words: str) -> None:
         append, self._draft_id = bool(self._draft_id), self._draft_id or str(uuid4())
@@ -125,7 +135,11 @@ class ShopExecutor(AgentExecutor):
                 text, {UCP_ERROR_KEY: error_document("capabilities_incompatible", text, terms)}
             )
         is_slow = call.is_streaming and not message.actions
-        reply = await self.turns.answer(message, report.observe if is_slow else None)
+        reply = await self.turns.answer(
+            message,
+            observer=report.observe if is_slow else None,
+            preview=report.preview if is_slow and message.wants_data else None,
+        )
         if reply.awaiting:
             call.awaited = Awaited(*reply.awaiting, call.caller.owner, terms, message.wants_data)
         return reply

@@ -1,8 +1,9 @@
 """Searching on the shopper's own words before the model is asked, to save it a call."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 
 from google.adk.agents.context import Context
 
@@ -10,7 +11,8 @@ from agent.replies.answers import PoliciesRead
 from agent.replies.products import Found
 from agent.tools.answering import AnsweringTools
 from agent.tools.catalog import PAGE_SIZE, presented
-from store.catalog.model import Search
+from agent.turn.state import turn_of
+from store.catalog.model import Product, Search, SearchPage
 from store.catalog.search.language import language_of
 
 MOST_PHRASES = 4
@@ -20,6 +22,7 @@ LOOSE_HITS = 3
 VARIANTS = 32  # Shared too. Each one is some 90 bytes of prompt.
 PASSAGES = 2
 READ_LENGTH = 600
+PREVIEWED = 4
 
 _BETWEEN_THINGS = re.compile(
     r"\b(?:(?:ship|deliver)(?: it| them)? to|my address)\b[^;!?\n]*"  # A street is no product.
@@ -32,6 +35,10 @@ _ASKING = re.compile(
     r"|cost|yes|no|ok|okay|thank|instead|too|more|another|first|second|third|last|ones?|two|three"
     r"|four|five|six|(?:jar|bag|box|pack|bottle|pair|carton|tin|can)(?:e?s)? of|i['\u2019]ll)\b",
     re.I,
+)
+# An email address, a postal code, a phone number or a street. A town may be called Orange.
+_CONTACT_DETAILS = re.compile(
+    r"@|\d{4}|\b[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}\b|\b(?:street|st|road|rd|lane|avenue|ave)\b", re.I
 )
 
 
@@ -53,6 +60,12 @@ class Lookahead:
             page = replace(page, products=kept, has_more=page.has_more or kept != page.products)
             if page.products:
                 found[phrase] = await presented(page, context)
+        turn = turn_of(context)
+        if turn.preview and not _CONTACT_DETAILS.search(heard[:READ_LENGTH]):
+            held = turn.ends.shown.checkout if turn.ends.shown else None
+            in_basket = held.basket.quantities if held and held.status.is_open else {}
+            if products := self._worth_showing(found, in_basket):
+                await turn.preview(Found(SearchPage(products)), turn.audience)
         return found
 
     def policies(self, heard: str) -> PoliciesRead | None:
@@ -60,6 +73,34 @@ class Lookahead:
         is_likely = "?" in heard or any(match.is_close for match in matches)
         passages = [match.passage for match in matches]
         return PoliciesRead(heard, passages) if passages and is_likely else None
+
+    def _worth_showing(
+        self, found: dict[str, Found], in_basket: Collection[str]
+    ) -> tuple[Product, ...]:
+        """Each thing's best first. The model can ignore a stray hit, but a shopper would wonder."""
+        lists = [
+            [
+                product
+                for product in hits.page.products
+                if self._is_named(product, phrase, is_loose=hits.page.partial)
+                and product.variants[0].in_stock
+                and product.variants[0].id not in in_basket
+                and not hits.ruled_out.get(product.id)
+            ]
+            for phrase, hits in found.items()
+        ]
+        products = {p.id: p for rank in zip_longest(*lists) for p in rank if p}
+        return tuple(products.values())[:PREVIEWED]
+
+    def _is_named(self, product: Product, phrase: str, is_loose: bool) -> bool:
+        """Among other words, only its kind will do: "Olive Smith" names no olive oil."""
+        language = language_of(self.desk.shop.settings.language)
+        filler = language.filler_in(phrase)
+        said = {language.stem(w) for w in language.words(phrase) if w not in filler and w.isalpha()}
+        name = f"{product.title} {product.brand or ''}"
+        if is_loose:
+            name = language.head(language.words(product.title), language.filler) or ""
+        return not said.isdisjoint(language.stems(f"{name} {product.category or ''}"))
 
     def _names_something(self, phrase: str) -> bool:
         """A search for nothing but filler would list the whole catalog."""

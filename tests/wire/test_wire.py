@@ -104,7 +104,7 @@ async def test_a_stream_shows_progress_and_words_and_leaves_a_task(open_a_shop, 
     drafts = [
         e.result["artifactUpdate"]["artifact"] for e in events if "artifactUpdate" in e.result
     ]
-    assert events[1].text == "Searching the catalog…"
+    assert [event.text for event in events[1:3]] == ["Working on it…", "Searching the catalog…"]
     assert "".join(d["parts"][0]["text"] for d in drafts).strip() == events[-1].text
     elsewhere = (await open_a_shop()).shopper()
     stored = Reply({"task": await elsewhere.call("GetTask", id=events[0].task["id"])})
