@@ -25,6 +25,7 @@ from store.errors import SetupError
 from store.shop import Shop
 
 DRAIN_SECONDS = 35  # Longer than a turn may take.
+YOUNG_OBJECTS = 20_000  # At Python's 700, the collector would run many times in every turn.
 _ADDRESS = "SERVING_SHOPKEEPER_AT"  # How worker processes learn where they listen.
 
 
@@ -65,6 +66,7 @@ def worker_app() -> FastAPI:
     app = create_app(settings, shop, model, f"http://{name}:{port}")
     # What start-up built lives for ever, so the collector need not keep walking through it.
     gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
     return app
 
 

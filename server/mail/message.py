@@ -40,7 +40,8 @@ def laid_out(letter: Letter, envelope: Envelope, services: Services) -> bytes:
     message["Message-ID"] = f"<{envelope.message_id}@{envelope.sender.rpartition('@')[2]}>"
     message["Auto-Submitted"] = "auto-generated"
     message["MIME-Version"] = "1.0"
-    message["Content-Type"] = "multipart/alternative"
+    # Quoted-printable never holds "=_". Given no boundary, the library compiles a regex for one.
+    message["Content-Type"] = 'multipart/alternative; boundary="=_letter"'
     body = [block for block in letter.blocks if block]
     footer = list(_footer(letter, services)) if letter.to else []
     html = _template().render(

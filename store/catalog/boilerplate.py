@@ -16,6 +16,8 @@ LEAST_SHARE = 0.15
 
 Run = tuple[str, ...]
 
+_LIVE = select(*catalog.c["slot", "generation"])
+
 
 class Boilerplate:
     """Learnt from a sample, once for each import. Safe to share between threads."""
@@ -25,7 +27,7 @@ class Boilerplate:
 
     def strip(self, connection: Connection, descriptions: Sequence[str]) -> list[str]:
         """An ellipsis marks a cut after the start, so that no list looks whole."""
-        slot, generation = connection.execute(select(*catalog.c["slot", "generation"])).one()
+        slot, generation = connection.execute(_LIVE).one()
         if not (learnt := self._learnt) or learnt[0] != generation:
             learnt = self._learnt = generation, _shared_runs(_sample(connection, slot))
         return [_without(learnt[1], text) for text in descriptions]

@@ -26,6 +26,7 @@ _FIND["cart"] = (
 _LAST_COMPLETED = _FIND["conversation"].where(checkouts.c.status == Status.COMPLETED.value)
 _LOCK = {by: statement.with_for_update() for by, statement in _FIND.items()}
 _LOCK_CONVERSATION = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("key"), 0)))
+_OPENED_AT = select(checkouts.c.created_at).where(checkouts.c.id == bindparam("key"))
 _INSERT = insert(checkouts)
 _UPDATE = update(checkouts).where(checkouts.c.id == bindparam("key"))
 
@@ -60,8 +61,7 @@ def by_id(connection: Connection, checkout_id: str, *, lock: bool = False) -> Re
 
 
 def opened_at(connection: Connection, checkout_id: str) -> float:
-    found = connection.execute(select(checkouts.c.created_at).where(checkouts.c.id == checkout_id))
-    return float(found.scalar_one())
+    return float(connection.execute(_OPENED_AT, {"key": checkout_id}).scalar_one())
 
 
 def add(connection: Connection, record: Record, now: float) -> None:

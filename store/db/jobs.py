@@ -10,8 +10,9 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
-from sqlalchemy import Connection, bindparam, delete, exists, func, select, text, update
+from sqlalchemy import Connection, Executable, bindparam, delete, exists, func, select, text, update
 
 from store.db.database import Database
 from store.db.tables import jobs
@@ -254,9 +255,14 @@ class Worker:
 
 
 def _kinds_due(connection: Connection, kinds: Collection[str], now: float) -> list[str]:
-    probes = (exists().where(jobs.c.kind == kind, jobs.c.due_at <= now) for kind in kinds)
-    answers = connection.execute(select(*probes)).one()
+    answers = connection.execute(_probes(*kinds), {"now": now}).one()
     return [kind for kind, is_due in zip(kinds, answers, strict=True) if is_due]
+
+
+@lru_cache
+def _probes(*kinds: str) -> Executable:
+    is_due = jobs.c.due_at <= bindparam("now")
+    return select(*(exists().where(jobs.c.kind == kind, is_due) for kind in kinds))
 
 
 def _identity(job: Job) -> dict[str, object]:
