@@ -10,6 +10,7 @@ from pathlib import Path
 from store.errors import InvalidInput
 from store.importing.entry import Entry
 from store.importing.formats import (
+    bigcommerce,
     etsy,
     google,
     magento,
@@ -25,7 +26,8 @@ from store.importing.table.reader import NoHeader, Table
 
 # The plain spreadsheet asks for least, so it comes last.
 LAYOUTS = tuple(
-    module.LAYOUT for module in (wix, shopify, woocommerce, magento, etsy, google, spreadsheet)
+    module.LAYOUT
+    for module in (wix, shopify, woocommerce, magento, bigcommerce, etsy, google, spreadsheet)
 )
 GZIP = b"\x1f\x8b"
 

@@ -50,12 +50,53 @@ def test_an_export_sells_what_its_own_shop_did(reader, name, expected):
 
 
 def test_an_etsy_listing_keeps_its_currency_picture_and_choice(reader):
+    columns = {"VARIATION 1 VALUES": "choices at one price"}
     with pytest.raises(InvalidInput, match="in HKD, not in USD"):
-        reader.imports(awkward("etsy_shape"), currency="USD")
-    assert reader.imports(awkward("etsy_shape")).currency == "HKD"
+        reader.imports(awkward("etsy_shape"), currency="USD", columns=columns)
+    assert reader.imports(awkward("etsy_shape"), columns=columns).currency == "HKD"
     assert [(v.options, v.price, v.image) for v in reader.product("charm-phone-case").variants] == [
         ((("Model", model),), 26000, "https://img.example/a.jpg") for model in ("Mini", "Max")
     ]
+
+
+def test_etsy_variations_are_not_sold_at_a_price_that_nobody_confirmed(reader):
+    file = (
+        "TITLE,PRICE,CURRENCY_CODE,IMAGE1,VARIATION 1 NAME,VARIATION 1 VALUES\n"
+        'Print,10,USD,,Size,"A4,A1"\nMug,8,USD,,Color,White\n'
+    )
+
+    report = reader.imports(file, columns=suggested(reader, file))
+
+    assert shelf(reader) == {"Mug (White)": (800, None)}
+    assert "does not export its variations' prices" in report.skipped[0].reason
+
+
+def test_bigcommerce_variants_take_what_they_leave_empty_from_the_product_above(reader):
+    size = "Type=Rectangle|Name=Size|Value="
+    report = reader.imports(f"""\
+Item,ID,Name,Type,SKU,Options,Inventory Tracking,Current Stock,Price,Sale Price,Is Visible,\
+Internal Image URL (Export)
+Product,1,Towel,physical,T,,variant,0,20.00,0.00,TRUE,
+Variant,1,,,T-S,{size}SType=Swatch|Name=Color|Value=Red[#ff0000],,3,,,,
+Variant,2,,,T-L,{size}LType=Swatch|Name=Color|Value=Red[#ff0000],,0,25.00,,,
+Image,1,,,,,,,,,,https://img.example/towel.jpg
+Product,2,Jar,physical,J,,product,7,9.00,7.00,TRUE,
+Variant,3,,,J-S,{size}S,,0,,,,
+Variant,4,,,J-L,{size}L,,0,12.00,,,
+Product,3,Guide,digital,G,,none,0,5.00,0.00,TRUE,
+Product,4,Secret,physical,X,,none,0,5.00,0.00,FALSE,
+Variant,5,,,X-S,{size}S,,0,,,,
+""")
+
+    assert shelf(reader) == {
+        "Towel (S / Red)": (2000, 3),
+        "Towel (L / Red)": (2500, 0),
+        "Jar (S)": (700, 7),
+        "Guide": (500, None),
+    }
+    assert [skipped.row for skipped in report.skipped] == [8, 11]
+    assert reader.variant("T-S").image == "https://img.example/towel.jpg"
+    assert not reader.variant("G").ships
 
 
 def test_a_grocers_units_allergens_and_ages_are_read(reader):
