@@ -10,7 +10,7 @@ from store.aftersale import repository
 from store.aftersale.inbox import Inbox
 from store.aftersale.model import Change, Options, Plan, Request
 from store.aftersale.rules import Rules
-from store.catalog.repository import products_by_id
+from store.catalog.repository import categories_of, products_by_id
 from store.inventory import repository as stock
 from store.inventory.model import Reserved
 from store.orders.errors import OrderChanged
@@ -66,9 +66,10 @@ class Changes:
 
     def _rules(self, connection: Connection, order: Order) -> Rules:
         now = self.orders.clock()
-        products = products_by_id(connection, [line.variant_id for line in order.quote.lines], now)
+        ids = [line.variant_id for line in order.quote.lines]
+        products, categories = products_by_id(connection, ids, now), categories_of(connection, ids)
         via_staff = self.is_connected or order.outside_id is not None
-        return Rules(order, products, self.settings, self.orders.rates, now, via_staff)
+        return Rules(order, products, categories, self.settings, self.orders.rates, now, via_staff)
 
     def _change_goods(self, connection: Connection, plan: Plan, seen: str) -> Order:
         order = lock_as_seen(connection, plan.reference, seen)

@@ -1,7 +1,7 @@
 """The merchant's windows and exclusions, applied to one order at one moment. Pure."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from operator import attrgetter
@@ -29,7 +29,7 @@ from store.orders.model import Order, OrderStatus
 from store.orders.returns import ReturnState
 from store.pricing.model import AppliedDiscount, QuotedLine
 from store.settings.model import OrderSettings
-from store.settings.rates import Rates
+from store.settings.rates import Rates, is_under
 from store.text import one_line
 
 DAY = 86400
@@ -39,6 +39,7 @@ DAY = 86400
 class Rules:
     order: Order
     products: Mapping[str, Product]  # By its lines' variant ids, as the catalog has them now.
+    categories: Mapping[str, Sequence[str]]  # Likewise.
     settings: OrderSettings
     rates: Rates
     now: float
@@ -259,8 +260,6 @@ class Rules:
         return self.now < self.order.received_at(parcel) + self.settings.return_days * DAY
 
     def _is_excluded(self, line: QuotedLine) -> bool:
-        product = self.products.get(line.variant_id)
-        category = (product and product.category) or ""
-        names = {name.strip().casefold() for name in (*line.tags, *category.split(">"))}
-        is_listed = not names.isdisjoint(self.settings.no_returns)
+        tags, paths = set(map(str.casefold, line.tags)), self.categories.get(line.variant_id, ())
+        is_listed = any(name in tags or is_under(name, paths) for name in self.settings.no_returns)
         return is_listed or not (line.ships and self.settings.return_days)

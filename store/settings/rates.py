@@ -157,6 +157,11 @@ def _category(path: str) -> str:
     return " > ".join(level.strip() for level in path.casefold().split(">"))
 
 
+def is_under(category: str, paths: Collection[str]) -> bool:
+    """Whether any of the paths has this level, or this run of levels."""
+    return any(f" > {_category(category)} > " in f" > {_category(path)} > " for path in paths)
+
+
 class Goods(Section):
     """Whatever any of the lists names. With no list, everything."""
 
@@ -173,11 +178,7 @@ class Goods(Section):
             not self.is_narrowed
             or any(name in self.products for name in (item.product_id, item.id, item.sku))
             or any(tag.casefold() in self.tags for tag in item.tags)
-            or any(
-                f" > {name} > " in f" > {_category(path)} > "
-                for name in self.categories
-                for path in filed_under
-            )
+            or any(is_under(name, filed_under) for name in self.categories)
         )
 
 

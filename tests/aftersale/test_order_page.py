@@ -1,7 +1,10 @@
 """Changes and returns on the order's page, and staff's side of them in the console."""
 
+import asyncio
+
 import pytest
 
+from store.importing import import_catalog
 from tests.pages.browsing import MARKUP, form_in, submits, text_of
 from tests.pages.staffing import banner, reads, refusal, signed_in
 from tests.support import mail
@@ -120,6 +123,23 @@ async def test_returns_keep_to_the_merchants_window_and_exclusions(open_a_shop):
     assert await refused(1) == ""
     await store.after(14 * 86400)
     assert "could be returned for 14 days" in await refused(1)
+
+
+async def test_any_of_a_products_categories_can_rule_out_a_return(open_a_shop, tmp_path):
+    store = await open_a_shop(orders={"no_returns": ["Clearance"]})
+    file = tmp_path / "woo.csv"
+    file.write_text(
+        "ID,Type,SKU,Name,Published,Regular price,Categories\n"
+        '1,simple,pot,Iron Teapot,1,24.50,"Kitchen > Tea, Offers > Clearance"\n'
+    )
+    await asyncio.to_thread(
+        import_catalog, store.shop.db, file, currency="USD", may_retire=lambda *_: True
+    )
+    order = await orders(store.shopper(), store, pot=1)
+    await store.shop.orders.ship(order.reference, "sam")
+
+    fields = {"do": "return", "quantity.line_1": "1", "reason": "Unwanted"}
+    assert "cannot be returned" in refusal(await previews(store, order, **fields))
 
 
 async def test_staff_refund_what_came_back_and_restock_what_can_be_sold(store, ada):
