@@ -9,6 +9,7 @@ from a2a.types import (
     AgentInterface,
     AgentSkill,
     APIKeySecurityScheme,
+    HTTPAuthSecurityScheme,
     SecurityRequirement,
     SecurityScheme,
     StringList,
@@ -60,8 +61,12 @@ def agent_card(shop_name: str, base_url: str, callers: ProtocolSettings) -> Agen
     if callers.platforms or not callers.guests:
         key = APIKeySecurityScheme(location="header", name="X-API-Key")
         card.security_schemes["api_key"].CopyFrom(SecurityScheme(api_key_security_scheme=key))
+        bearer = HTTPAuthSecurityScheme(scheme="bearer", description="The same API key.")
+        card.security_schemes["bearer"].CopyFrom(SecurityScheme(http_auth_security_scheme=bearer))
     if not callers.guests:
-        card.security_requirements.append(SecurityRequirement(schemes={"api_key": StringList()}))
+        card.security_requirements.extend(
+            SecurityRequirement(schemes={name: StringList()}) for name in ("api_key", "bearer")
+        )
     return card
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import ipaddress
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from protocol.errors import ProtocolError
@@ -18,6 +18,7 @@ class Caller:
     platform: Platform | None = None
     client: str | None = None  # What limits are counted under; None where none apply.
     language: str = ""  # The best that the shop has for its Accept-Language.
+    has_unknown_token: bool = False  # A bearer token that is no platform's key.
 
     @property
     def owner(self) -> str:
@@ -42,12 +43,18 @@ class Callers:
         )
 
     def identify(
-        self, api_key: str | None, address: str, base_url: str, language: str = ""
+        self, headers: Mapping[str, str], address: str, base_url: str, language: str = ""
     ) -> Caller:
         """Count the request against its caller. A wrong key counts as a guest's request."""
-        platform = self._platforms.get(_hash(api_key)) if api_key else None
+        api_key = headers.get("x-api-key")
+        key = api_key or _bearer_token(headers)
+        platform = self._platforms.get(_hash(key)) if key else None
         client = platform.name if platform else digest(_network(address))
-        caller = Caller(base_url, platform, None if self._is_local else client, language)
+        # Refused only in `admit`, since the merchant's own API takes a bearer token too.
+        is_unknown = bool(key and self._platforms and not platform)
+        caller = Caller(
+            base_url, platform, None if self._is_local else client, language, is_unknown
+        )
         self.requests.take(caller)
         if api_key and not platform:
             raise ProtocolError("unauthorized", "This shop does not know that API key.")
@@ -62,8 +69,18 @@ class Callers:
 
     def admit(self, caller: Caller) -> None:
         """For the agent interfaces. Pages reached by their own link stay open."""
-        if not (caller.platform or self._guests):
-            raise ProtocolError("unauthorized", "This shop needs an API key in X-API-Key.")
+        if caller.platform:
+            return
+        if caller.has_unknown_token:
+            raise ProtocolError("unauthorized", "This shop does not know that bearer token.")
+        if not self._guests:
+            content = "This shop needs an API key, in X-API-Key or as a bearer token."
+            raise ProtocolError("unauthorized", content)
+
+
+def _bearer_token(headers: Mapping[str, str]) -> str:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 def _hash(key: str) -> bytes:

@@ -89,7 +89,7 @@ class Gate:
             return Caller(base_url)
         address = scope["client"][0] if scope.get("client") else ""
         language = preferred_language(headers.get("accept-language", ""))
-        return self._callers.identify(headers.get("x-api-key"), address, base_url, language)
+        return self._callers.identify(headers, address, base_url, language)
 
     async def _signed_caller(
         self, scope: Scope, headers: Headers, caller: Caller, body: bytes
