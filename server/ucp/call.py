@@ -2,13 +2,15 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, Literal, TypeVar
 
 from language.errors import describe
+from protocol import Json
 from protocol.errors import ProtocolError
 from protocol.http.callers import Caller
 from protocol.randomness import looks_random
+from protocol.ucp.requests import CheckoutRequest, InContext
 from protocol.ucp.terms import Terms
 from store.checkout.model import Access, Checkout
 from store.checkout.platforms import Answer, Document
@@ -81,9 +83,24 @@ class Call(Generic[B]):
         """Most calls have no `context`, so the checkout keeps the language that one gave."""
         return self.terms.speaking(checkout.basket.language)
 
+    @property
+    def currency_warnings(self) -> list[Json]:
+        """The shop converts nothing, so a caller that asked for another currency is told."""
+        body, own = self.body, self.shop.currency
+        asked = [
+            body.context.currency if isinstance(body, InContext) and body.context else None,
+            body.currency if isinstance(body, CheckoutRequest) else None,
+        ]
+        if all((currency or own).upper() == own for currency in asked):
+            return []
+        text = self.terms.say("This shop sells in {currency} only.", currency=own)
+        return [{"type": "warning", "code": "currency_unsupported", "content": text}]
+
     def answer(self, present: Callable[[Checkout], Document]) -> Answer:
         def document(checkout: Checkout, refusal: ShopError | None) -> Document:
             terms, shown = self.terms_for(checkout), present(checkout)
+            if warnings := replace(self, terms=terms).currency_warnings:
+                shown = {**shown, "messages": [*shown.get("messages", ()), *warnings]}
             if refusal and terms.dialect.fails_by_status:
                 # In the document, so that a repeat of the request gets the same HTTP status.
                 return {**shown, "code": refusal.code, "content": describe(refusal, terms.say)}

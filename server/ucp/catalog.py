@@ -89,12 +89,12 @@ async def get_product(call: Call[ProductRequest]) -> Json:
 
 
 def _filters(call: Call[R]) -> tuple[Search, list[Json]]:
-    """The filters to apply, and a warning about any that cannot be."""
-    given, context, currency = call.body.filters, call.body.context, call.shop.currency
+    """The filters to apply, and a warning about what cannot be as asked."""
+    given, currency, warnings = call.body.filters, call.shop.currency, call.currency_warnings
     filters = Search(categories=tuple(given.categories or ()) if given else ())
     if not (given and given.price):
-        return filters, []
-    if context and (context.currency or currency).upper() != currency:
+        return filters, warnings
+    if warnings:
         text = f"The price filter was ignored, because this shop's prices are in {currency}."
         return filters, [{"type": "warning", "code": "filter_ignored", "content": text}]
     return replace(filters, min_price=given.price.min, max_price=given.price.max), []

@@ -42,6 +42,22 @@ async def test_a_cart_is_converted_with_what_it_lacks_and_keeps_what_it_has(rest
     assert other["buyer"]["email"] == "a@b.example"
 
 
+async def test_asking_for_another_currency_gets_the_shops_own_with_a_warning(rest):
+    euros = {"context": {"currency": "EUR"}}
+
+    replies = [
+        await rest.call("search_catalog", query="teapot", **euros),
+        await rest.call("get_product", id="pot", **euros),
+        await rest.call("create_cart", line_items=lines(pot=1), **euros),
+        await rest.call("create_checkout", **whole(pot=1), **euros),
+        await rest.call("create_checkout", **whole(pot=1), currency="EUR"),
+    ]
+
+    assert [codes(reply) for reply in replies] == [["currency_unsupported"]] * 5
+    assert replies[-1]["messages"][0]["content"] == "This shop sells in USD only."
+    assert codes(await rest.call("create_checkout", **whole(pot=1), currency="usd")) == []
+
+
 async def test_a_change_to_the_cart_is_not_paid_for_unseen(rest):
     cart = await rest.call("create_cart", line_items=lines(oat=1))
     checkout = await rest.call("create_checkout", cart_id=cart["id"], line_items=[])
