@@ -12,6 +12,7 @@ from pydantic import Secret
 from agent.turn.message import Action, Incoming, json_object
 from constants import UCP_PAYMENT_DATA_KEY, UCP_PAYMENT_KEY
 from executor.call import Call
+from protocol.randomness import looks_random
 from protocol.redaction import without_credentials
 from protocol.ucp.terms import Terms
 from store.conversations.model import TurnKey, conversation_key
@@ -68,7 +69,7 @@ def _context_id(message: Message, call: Call) -> str:
                 " Leave it out, and the shop makes one."
             )
         return given
-    if is_strong(message.message_id):
+    if looks_random(message.message_id):
         # Derived, so that a retry of a first message reaches the conversation that it began.
         return str(UUID(digest("context", call.caller.owner, message.message_id), version=4))
     return str(uuid4())

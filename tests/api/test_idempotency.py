@@ -84,8 +84,10 @@ async def test_a_guests_create_is_replayed_to_that_guest_alone(store, rest):
     stranger = Platform(httpx.AsyncClient(base_url=store.http.base_url, transport=elsewhere))
 
     first, again = [await rest.call("create_checkout", key=nanoid, **whole(oat=1)) for _ in "12"]
+    newcomer = store.shopper(context_id="")
 
     assert again == first
+    assert await newcomer.adds("oat", 1, nanoid) == await newcomer.adds("oat", 1, nanoid)
     with pytest.raises(Refused, match="409 idempotency_conflict"):
         await stranger.call("create_checkout", key=nanoid, **whole(oat=1))
 
