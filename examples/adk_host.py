@@ -41,7 +41,8 @@ async def reply_to(runner: Runner, session_id: str, *parts: types.Part) -> str:
         if event.error_message:
             said.append(event.error_message)
         elif event.content and event.is_final_response():
-            said += [part.text for part in event.content.parts or () if part.text]
+            # The shop's reports of progress arrive as thoughts.
+            said += [p.text for p in event.content.parts or () if p.text and not p.thought]
     return "\n".join(said)
 
 

@@ -22,6 +22,9 @@ History = tuple[tuple[str, str], ...]  # Who spoke, "shopper" or "host", and wha
 _PREAMBLE = "For context:"
 _AGENT = re.compile(r"\[[^\]\n]{1,200}\] (?:said:|thought:|called tool |`[^`\n]{1,200}` tool )")
 _HANDOVER = re.compile(r"\[[^\]\n]{1,200}\] (?:called tool )?`transfer_to_agent`")
+_DELEGATION = re.compile(
+    r"""\[[^\]]+\] called tool `[^`]+` with parameters:\s+\{'request': ['"](?P<request>.*)['"]\}"""
+)
 _FENCE = re.compile(r"<<<(?:BEGIN|END)_QUOTED_AGENT_CONTENT>>>")
 _ANSWER_TO_A_TOOL = re.compile(r"Tool \S+ returned: ")  # Marked as the user's, but not words.
 _PAYMENT = re.compile(r"""credential\\?["']""")
@@ -36,8 +39,8 @@ def split_history(parts: list[Json]) -> tuple[list[Json], History]:
         own = [_is_no_agents(_text(part)) for part in parts]
     else:
         return parts, ()
-    if not any(own):  # The host has set a task in its own words.
-        return [part for part in parts if _text(part)], ()
+    if not any(own):
+        return _task(parts), ()
 
     from_the_end = dropwhile(lambda at: not own[at], reversed(range(len(parts))))
     latest = sorted(takewhile(lambda at: own[at], from_the_end))
@@ -46,6 +49,14 @@ def split_history(parts: list[Json]) -> tuple[list[Json], History]:
         ("shopper" if own[at] else "host", _words(parts[at])) for at in sorted(rest, reverse=True)
     )
     return _request([parts[at] for at in latest]), tuple(_as_many_as_fit(entries))[::-1]
+
+
+def _task(parts: list[Json]) -> list[Json]:
+    """With no words from the user, the host's are the request, as when it delegates a task."""
+    texts = [text for text in map(_text, parts) if text and not text.startswith(_PREAMBLE)]
+    if texts and (call := _DELEGATION.fullmatch(_FENCE.sub("", texts[-1]).strip())):
+        texts = [call["request"].replace("\\n", "\n").replace("\\'", "'")]
+    return [{"text": text} for text in texts]
 
 
 def _request(latest: list[Json]) -> list[Json]:

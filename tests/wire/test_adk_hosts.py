@@ -6,10 +6,12 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 import pytest
+from google.adk.agents.remote_a2a_agent import RemoteA2aAgent
 from google.adk.runners import InMemoryRunner
 from google.genai import types
 
 from agent.replies.note import HOST_CHAT, read_note
+from constants import AGENT_CARD_PATH
 from examples.adk_host import USER, concierge, remote_shop, reply_to
 from protocol.host_history import HISTORY_LENGTH
 from tests.agent.test_offline import SHIP
@@ -128,6 +130,19 @@ ADD = {"text": "add two oat cookies"}
 )
 async def test_the_request_is_the_shoppers_latest_words(ada, parts):
     assert (await ada.sends(*parts)).items == {"oat": 2}
+
+
+async def test_a_host_can_delegate_a_task_in_its_own_words(open_a_shop):
+    card = (await open_a_shop(listening=True)).url + AGENT_CARD_PATH
+    shop = RemoteA2aAgent(name="shop", agent_card=card, mode="task")
+    model = ScriptedModel().will(call("shop", request="add two oat cookies"))
+    runner = InMemoryRunner(concierge(model, shop))
+    session = await runner.session_service.create_session(app_name=runner.app_name, user_id=USER)
+
+    reply = await reply_to(runner, session.id, types.Part(text="get me my usual"))
+    await shop.cleanup()
+
+    assert reply.startswith("Added 2 × Oat Cookies")
 
 
 async def test_the_latest_words_have_the_limits_of_any_message(ada):
