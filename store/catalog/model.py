@@ -10,6 +10,14 @@ Sort = Literal["price_asc", "price_desc"]
 
 
 @dataclass(frozen=True, slots=True)
+class ConsumerNotice:
+    """A warning that the buyer must see beside the item, in the merchant's words."""
+
+    kind: str  # Such as "prop_65".
+    text: str  # Plain text.
+
+
+@dataclass(frozen=True, slots=True)
 class Variant:
     """Something buyable, with today's price and stock."""
 
@@ -31,6 +39,7 @@ class Variant:
     min_age: int | None = None
     # For buyers who have paid. With no link staff must send it, and None is not sent by email.
     downloads: tuple[str, ...] | None = None
+    notices: tuple[ConsumerNotice, ...] = ()
 
     @property
     def in_stock(self) -> bool:

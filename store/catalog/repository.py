@@ -19,7 +19,7 @@ from sqlalchemy import (
     update,
 )
 
-from store.catalog.model import Product, Variant
+from store.catalog.model import ConsumerNotice, Product, Variant
 from store.catalog.tables import catalog, live_slot, products, stock, variants
 
 _ORIGIN = re.compile(r"^https?://[a-z0-9.-]+(?::[0-9]+)?(?=[/?#]|$)", re.I | re.M | re.A)
@@ -49,6 +49,7 @@ _VARIANTS = select(
     variants.c.most,
     variants.c.min_age,
     variants.c.downloads,
+    variants.c.notices,
     products.c.tags,
 ).select_from(variants_with_stock.join(products, products.c.number == variants.c.product_number))
 _VARIANT_COLUMNS = len(_VARIANTS.selected_columns)
@@ -185,7 +186,7 @@ def pairs(lines: str) -> tuple[tuple[str, str], ...]:
 
 def _variant(*row: Any) -> Variant:
     variant_id, product_id, title, price, left, options, list_price, *details, tags = row
-    image, sku, barcode, grams, ships, tax_class, most, min_age, downloads = details
+    image, sku, barcode, grams, ships, tax_class, most, min_age, downloads, notices = details
     return Variant(
         id=variant_id,
         product_id=product_id,
@@ -204,4 +205,5 @@ def _variant(*row: Any) -> Variant:
         most=most,
         min_age=min_age,
         downloads=None if downloads is None else tuple(downloads.splitlines()),
+        notices=tuple(ConsumerNotice(*pair) for pair in pairs(notices)) if notices else (),
     )

@@ -158,7 +158,10 @@ class Assembler:
         title = values.plain(entry.title or head.title) or (product.title if product else "")
         if not title:
             raise InvalidInput(self._why_nameless(entry))
-        if len(title) > MAX_TITLE or len(staged.id) > MAX_ID or len(entry.group) > MAX_ID:
+        if (
+            len(title) > MAX_TITLE
+            or max(map(len, (staged.id, entry.group, entry.stock_id))) > MAX_ID
+        ):
             raise InvalidInput(f"A name may have {MAX_TITLE} characters, and an id {MAX_ID}.")
         if not staged.id.isprintable() or values.was_rounded(entry.id):
             raise InvalidInput(f'The id "{entry.id}" is damaged. Format its column as text.')
@@ -170,7 +173,8 @@ class Assembler:
             staged.id,
             *self._prices(entry, head if entry.surcharge else entry, old),
             self._stock(head if entry.shares_stock else entry),
-            f"\t{pool}" if pool else None,  # With a tab, which no variant's id can have.
+            # With a tab, which no variant's id can have.
+            f"\t{pool}" if pool else entry.stock_id or None,
             variant_title(title, [value for _, value in options]),
             "\n".join(f"{name}\t{value}" for name, value in options),
             values.link(entry.image or head.product_image or head.image or entry.product_image),
@@ -183,12 +187,13 @@ class Assembler:
             values.whole(most, "limit for one order") if most else None,
             _age(min_age) if min_age else None,
             _downloads(entry) if entry.is_download or entry.ships else None,
+            _notices(entry) if entry.notices else None,
         )
         if not old:
             return variant
         given = {
             "title": entry.title or head.title or entry.options,
-            "pool": pool,
+            "pool": variant.pool,
             "image": entry.image,
             "sku": entry.sku,
             "barcode": entry.barcode,
@@ -198,6 +203,7 @@ class Assembler:
             "mark": "",
             "most": most,
             "min_age": min_age,
+            "notices": variant.notices,
             "downloads": entry.downloads or (variant.ships != old.ships and entry.ships),
         }
         return variant._replace(**{name: getattr(old, name) for name in given if not given[name]})
@@ -328,6 +334,13 @@ def _age(text: str) -> int | None:
     try:
         return values.age(text)
     except InvalidInput as problem:  # It must not stay on sale to everyone.
+        raise OffSale(str(problem)) from None
+
+
+def _notices(entry: Entry) -> str | None:
+    try:
+        return "\n".join(map("\t".join, values.notices(entry.notices))) or None
+    except InvalidInput as problem:  # It must not stay on sale without its warning.
         raise OffSale(str(problem)) from None
 
 

@@ -50,6 +50,7 @@ class Entry(NamedTuple):
     untracked: bool = False  # With no figure, the file means that there is no limit.
     shares_stock: bool = False  # Draws on the figure of the row that leads.
     pool: str = ""  # The id of a row that stands for several variants, which share its figure.
+    stock_id: str = ""  # What its stock is counted under, if it is sold under another id.
     weight: str = ""
     weight_unit: str = ""
     ships: str = ""
@@ -59,3 +60,4 @@ class Entry(NamedTuple):
     min_age: str = ""
     is_download: bool = False
     downloads: tuple[str, ...] = ()  # Links.
+    notices: tuple[str, ...] = ()  # Cells, each with one or more of "type:message".

@@ -38,6 +38,7 @@ class VariantRow(NamedTuple):
     most: int | None = None
     min_age: int | None = None
     downloads: str | None = None
+    notices: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from html import unescape
@@ -13,6 +14,8 @@ from store.errors import InvalidInput
 MAX_DESCRIPTION = 5000
 MAX_HTML = 100_000
 MAX_LINK = 2000
+MAX_NOTICE = 1000
+MAX_NOTICES = 10
 
 _YES = "true yes y 1 1.0 x on wahr vrai verdadero ja oui active published publish live visible"
 _NO = "false no n 0 0.0 -1 off falsch faux falso nein non draft archived unlisted private hidden"
@@ -38,6 +41,7 @@ _SPREADSHEET_TEXT = re.compile(r"'(.*)|=\"(.*)\"")
 _ROUNDED_CODE = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.I)
 _DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ]+(\d\d?)(:.*))?")
 _ITEM_END = re.compile(r"</(?<=[\w)%]</)li\b", re.I)  # Or a list's items would run together.
+_NOTICE_TYPE = re.compile(r'(?:^|,) ?"?(legal_disclaimer|safety_warning|prop_65)"? ?:', re.I)
 
 
 def one_line(text: str) -> str:
@@ -63,6 +67,36 @@ def prose(html: str) -> str:
     page = LexborHTMLParser(_BREAK.sub(" <", _ITEM_END.sub(";</li", html)))
     page.strip_tags(["script", "style", "iframe", "noscript"])
     return one_line(page.text())[:MAX_DESCRIPTION]
+
+
+def notices(cells: Iterable[str]) -> list[tuple[str, str]]:
+    """Each one's type and text. None is cut short, and one of no known type is still shown."""
+    found: dict[tuple[str, str], None] = {}
+    for cell in filter(None, cells):
+        parts = ["consumer_notice", *_NOTICE_TYPE.split(cell[:MAX_HTML])]
+        for kind, message in zip(parts[::2], parts[1::2], strict=True):
+            if text := _notice_text(message.strip()):
+                found[kind.lower(), text] = None
+    if len(found) > MAX_NOTICES or any(len(text) > MAX_NOTICE for _, text in found):
+        raise InvalidInput(
+            f"An item may have {MAX_NOTICES} consumer notices, of {MAX_NOTICE:,} characters each."
+        )
+    return list(found)
+
+
+def _notice_text(message: str) -> str:
+    """A link's address is part of the warning, so it is written out."""
+    if message.count('"') == 2 and message[0] == message[-1] == '"':
+        message = message[1:-1]
+    message = re.sub(r"\\([:,])", r"\1", message)
+    if not _TAG.search(message):
+        return plain(message)
+    page = LexborHTMLParser(_BREAK.sub(" <", message))
+    for anchor in page.css("a[href]"):
+        if (address := link(anchor.attributes["href"] or "")) and address != anchor.text():
+            anchor.insert_after(f" ({address})")
+    page.strip_tags(["script", "style"])
+    return one_line(page.text())
 
 
 def link(text: str) -> str | None:

@@ -168,8 +168,9 @@ def adopt_new_figures(conn: Connection, slot: int, figures: Figures) -> None:
     is_news = variants.c.stock.is_distinct_from(stock.c.imported)
     if figures.is_recount:
         is_news |= variants.c.stock.is_distinct_from(stock.c.on_hand - stock.c.oversold)
-    for by in (variants.c.id, variants.c.pool):
-        figure = select(variants.c.stock).where(variants.c.slot == slot, by == stock.c.id, is_news)
+    is_its_own = (variants.c.id == stock.c.id) & variants.c.pool.is_(None)
+    for is_counted in (is_its_own, variants.c.pool == stock.c.id):
+        figure = select(variants.c.stock).where(variants.c.slot == slot, is_counted, is_news)
         rows = _COUNTS.add_columns(figure.limit(1).scalar_subquery()).where(figure.exists())
         if changed := [
             {"key": key, **asdict(figures.applied(key, given, Count(*count)))}

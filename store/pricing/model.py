@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from store.catalog.model import ConsumerNotice
 from store.ids import digest
 from store.pricing.errors import CodeRefused
 
@@ -33,6 +34,7 @@ class QuotedLine:
     min_age: int | None = None
     downloads: tuple[str, ...] | None = None  # As on its variant: only for a buyer who has paid.
     list_price: int | None = None
+    notices: tuple[ConsumerNotice, ...] = ()
 
     @property
     def subtotal(self) -> int:

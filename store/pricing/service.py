@@ -74,6 +74,7 @@ def price(
             min_age=item.min_age,
             downloads=item.downloads,
             list_price=item.list_price,
+            notices=item.notices,
         )
         for line, item, before, after in zip(basket.lines, goods, gross, net, strict=True)
     )

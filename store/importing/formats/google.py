@@ -1,6 +1,7 @@
 """Google Merchant Center feeds: RSS, Atom, or delimited text."""
 
 from collections.abc import Iterator
+from html import escape
 from typing import BinaryIO
 from xml.etree.ElementTree import Element, ParseError
 
@@ -11,7 +12,7 @@ from store.errors import InvalidInput
 from store.importing.entry import Entry
 from store.importing.formats import spreadsheet
 from store.importing.table.columns import Layout
-from store.importing.table.headings import heading_key
+from store.importing.table.headings import Heading, heading_key
 from store.importing.table.reader import Cells, Table
 from store.importing.values import identifier, listed, one_line
 
@@ -19,6 +20,7 @@ NAME = "Google Merchant feed"
 OPTIONS = ("color", "size", "material", "pattern")
 COLUMNS = {
     "id": "id",
+    "checkout_id": "merchantitemid",
     "group": "itemgroupid",
     "title": "title",
     "description": "description summary content",
@@ -39,6 +41,9 @@ COLUMNS = {
     "weight": "shippingweight productweight",
     "instalments": "installment subscriptioncost",
     "published": "status visibility",
+    "notice": "consumernotice",
+    "notice_type": "consumernoticetype noticetype",
+    "notice_message": "consumernoticemessage noticemessage",
     "color": "color colour",
     "size": "size",
     "material": "material",
@@ -50,7 +55,7 @@ UNUSED = (
     "|pickup|m(in|ax)(handling|energy|transit)|(in|ex)cludeddestination|shoppingads|sizetype"
     "|sizesystem|fbproduct|applink|video|lifestyleimage).*|mobilelink|canonicallink|mpn|adult|pause"
     "|identifierexists|isbundle|availabilitydate|expirationdate|costofgoodssold|productweight"
-    "|autopricingminprice|freeshippingthreshold|shipsfromcountry|transittimelabel"
+    "|autopricingminprice|freeshippingthreshold|shipsfromcountry|transittimelabel|nativecommerce.*"
 )
 
 _NAMESPACE = "base.google.com"
@@ -60,14 +65,26 @@ _ONLY_IN_SHEETS = set(" ".join(spreadsheet.COLUMNS.values()).split()) - {
 
 
 def recognises(keys: set[str]) -> bool:
-    own = {"itemgroupid", "imagelink", "salepriceeffectivedate", *COLUMNS["instalments"].split()}
+    own = {"itemgroupid", "imagelink", "salepriceeffectivedate", "merchantitemid", "nativecommerce"}
+    own.update(COLUMNS["instalments"].split())
     # A merchant's own sheet may say "Availability" too, beside columns that no feed has.
     is_a_feed = bool(keys & own) or ("availability" in keys and not keys & _ONLY_IN_SHEETS)
     return {"id", "title", "price"} <= keys and is_a_feed
 
 
 def entries(table: Table) -> Iterator[Entry]:
-    return table.read(lambda row, cells: [_entry(row, cells)])
+    read = table.read(lambda row, cells: [_entry(row, cells)])
+    # Where the column of notices is repeated, the reader takes the others for attributes.
+    attributes = table.columns.attributes.values()
+    repeats = {name for name in attributes if Heading.parse(name).key == COLUMNS["notice"]}
+    return (_with_notices_in(repeats, entry) for entry in read) if repeats else read
+
+
+def _with_notices_in(headings: set[str], entry: Entry) -> Entry:
+    return entry._replace(
+        notices=(*entry.notices, *(text for name, text in entry.attributes if name in headings)),
+        attributes=tuple(fact for fact in entry.attributes if fact[0] not in headings),
+    )
 
 
 LAYOUT = Layout(NAME, COLUMNS, recognises, entries, UNUSED)
@@ -88,7 +105,7 @@ def xml_entries(file: BinaryIO) -> Iterator[Entry]:
             ancestors.pop()
             if keys[element.tag] in ("item", "entry") and 0 < len(ancestors) <= 2:
                 count += 1
-                yield _entry(count, _cells(element, keys))
+                yield _entry(count, _cells(element, keys))._replace(notices=_notices(element, keys))
                 ancestors[-1].clear()
     except DefusedXmlException:
         raise InvalidInput("The feed defines XML entities, which are not allowed.") from None
@@ -115,6 +132,36 @@ def _cells(item: Element, keys: dict[str, str]) -> Cells:
     return cells
 
 
+def _notices(item: Element, keys: dict[str, str]) -> tuple[str, ...]:
+    """Each as a text feed writes it. The group may be repeated, or its two parts stand alone."""
+    found = []
+    for group in (item, *(child for child in item if keys[child.tag] == COLUMNS["notice"])):
+        parts = {
+            field: _markup(child, keys)
+            for child in group
+            if (field := _NOTICE_PARTS.get(keys[child.tag]))
+        }
+        if not (parts or group is item):
+            parts["notice_message"] = _markup(group, keys)
+        found.append(_notice(parts.get("notice_type", ""), parts.get("notice_message", "")))
+    return tuple(filter(None, found))
+
+
+def _markup(element: Element, keys: dict[str, str]) -> str:
+    """Its HTML, whether the feed escapes that or writes it as XML."""
+    parts = [element.text or ""]
+    for inner in element:
+        opening = f'{keys[inner.tag]} href="{escape(inner.get("href", ""))}"'
+        text = " ".join(map(escape, inner.itertext()))
+        parts += f"<{opening}>{text}</{keys[inner.tag]}>", inner.tail or ""
+    return one_line("".join(parts))
+
+
+def _notice(kind: str, message: str) -> str:
+    return f"{kind}:{message}" if kind and message else message
+
+
+_NOTICE_PARTS = {key: f for f in ("notice_type", "notice_message") for key in COLUMNS[f].split()}
 # Best last, so that it overwrites the others.
 _FIELDS = [(key, field) for field, keys in COLUMNS.items() for key in reversed(keys.split())]
 
@@ -130,10 +177,17 @@ def _entry(row: int, cells: Cells) -> Entry:
         skip = "Instalment and subscription prices are not supported."
     elif starts and not slash and cells["sale_price"]:
         fault = "Its sale dates need a start and an end, separated by a slash."
+    feed_id = identifier(cells["id"])
+    item_id = identifier(cells["checkout_id"]) or feed_id
+    # The product and the stock keep the feed's id, so that giving it another loses no count.
+    kept_id = feed_id if item_id != feed_id else ""
+    notices = cells["notice"], _notice(cells["notice_type"], cells["notice_message"])
     return Entry(
         row,
-        id=identifier(cells["id"]),
-        group=group,
+        id=item_id,
+        group=group or kept_id,
+        stock_id=kept_id,
+        notices=tuple(filter(None, notices)),
         skip=skip,
         fault=fault,
         title=cells["title"],

@@ -50,6 +50,7 @@ COLUMNS = {
     "most": "mostperorder maxperorder",
     "min_age": "minimumage minage agerestricted agerestriction",
     "download": "downloadlink downloadurl",
+    "notice": "consumernotice",
     "gift_card": "giftcard",
     "color": "color colour",
     "size": "size packsize",
@@ -61,6 +62,7 @@ COLUMNS = {
     },
 }
 
+_SHARED = ("title", "published", "hidden", "status", "min_age", "notice", "gift_card", "image")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum", re.I)
 _PER = re.compile(r"(.*?) ?(?:/ ?|\bper )((?:\d+ ?)?[^\W\d_]{1,12})", re.I)
 _PRICE_PER = re.compile(rf"(?=[^/]*\d){_PER.pattern}", re.I)
@@ -89,8 +91,7 @@ def entries(table: Table) -> Iterator[Entry]:
         if cells["title"]:
             above = cells
         elif cells["option1value"]:  # Exports name a product on its first row only.
-            shared = ("title", "published", "hidden", "status", "min_age", "gift_card", "image")
-            cells = {**cells, **{field: cells[field] or above[field] for field in shared}}
+            cells = {**cells, **{field: cells[field] or above[field] for field in _SHARED}}
         options = (
             *((name.title(), cells[name]) for name in OPTIONS if cells[name]),
             *((cells[name], cells[value]) for name, value in NAMED_OPTIONS if cells[value]),
@@ -190,6 +191,7 @@ def _entry(
         min_age=cells["min_age"],
         is_download=bool(cells["download"]),
         downloads=tuple(cells["download"].split()),
+        notices=(cells["notice"],) if cells["notice"] else (),
     )
 
 
