@@ -22,6 +22,7 @@ from agent.tools.memory import MemoryTools
 from agent.tools.orders import HelpTools, OnceOrderIsFound, OrderTools
 from agent.tools.payment import PaymentTools
 from agent.tools.shop_tool import tools_in
+from agent.tools.toolset import ShopToolset
 from agent.turn import callbacks
 from agent.turn.briefing import Briefing
 from agent.turn.instruction import INSTRUCTION
@@ -38,23 +39,23 @@ def build_agent(
     chain = model_chain(model, settings)
     desk = AnsweringTools.of(shop, settings, has_model=bool(chain))
     language = Locale.parse(shop.settings.language).english_name
+    tools = [
+        *tools_in(CatalogTools(shop), shop),
+        *tools_in(CheckoutTools(shop), shop, on_checkout=True),
+        *tools_in(PaymentTools(shop, test_card), shop, on_checkout=True),
+        *tools_in(HelpTools(shop), shop),
+        *tools_in(OrderTools(shop), shop, kind=OnceOrderIsFound),
+        *tools_in(MemoryTools(shop), shop),
+        *tools_in(desk, shop, is_action=False),
+        *specialists(shop, settings, chain),
+    ]
     return LlmAgent(
         name=AGENT_NAME,
         model=metered(chain, settings.agent) if chain else model,
         static_instruction=INSTRUCTION.format(shop=shop.name, language=language),
         # Earlier turns come from the bounded history in state, not from ADK's event log.
         include_contents="none",
-        tools=[
-            Briefing(shop, Lookahead(desk) if chain else None),
-            *tools_in(CatalogTools(shop), shop),
-            *tools_in(CheckoutTools(shop), shop, on_checkout=True),
-            *tools_in(PaymentTools(shop, test_card), shop, on_checkout=True),
-            *tools_in(HelpTools(shop), shop),
-            *tools_in(OrderTools(shop), shop, kind=OnceOrderIsFound),
-            *tools_in(MemoryTools(shop), shop),
-            *tools_in(desk, shop, is_action=False),
-            *specialists(shop, settings, chain),
-        ],
+        tools=[ShopToolset(Briefing(shop, Lookahead(desk) if chain else None), tools)],
         **SELF_CONTAINED,
         before_model_callback=callbacks.before_model,
         after_model_callback=callbacks.after_model,
@@ -84,4 +85,4 @@ def build_app(root_agent: LlmAgent, settings: AgentSettings) -> App:
 
 
 def _is_the_shops(root: object) -> bool:
-    return isinstance(root, LlmAgent) and any(isinstance(tool, Briefing) for tool in root.tools)
+    return isinstance(root, LlmAgent) and any(isinstance(one, ShopToolset) for one in root.tools)

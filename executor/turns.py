@@ -19,7 +19,7 @@ from agent.models.meter import Meter, current_meter
 from agent.replies.person import answers_in, thread_document
 from agent.replies.reply import Findings
 from agent.settings import AgentLimits
-from agent.tools.shop_tool import ShopTool
+from agent.tools.toolset import shop_tools
 from agent.turn.closing import after_presses, close_turn
 from agent.turn.events import events_of_turn, words_in
 from agent.turn.meanwhile import catch_up
@@ -43,9 +43,7 @@ class Turns:
         self._shop, self._limits, self._model_calls = shop, limits, model_calls
         self._daily_calls = limits.calls_a_day(shop.is_local)
         assert isinstance(app.root_agent, LlmAgent)
-        self.actions = [
-            t.name for t in app.root_agent.tools if isinstance(t, ShopTool) and t.is_action
-        ]
+        self.actions = [tool.name for tool in shop_tools(app.root_agent) if tool.is_action]
         self._sessions = TurnSessions(app)
         self._runner = Runner(app=app, session_service=self._sessions)
         # Given none, ADK reads the environment for each span. Its experimental conventions

@@ -41,7 +41,7 @@ def country_names(say: Language) -> dict[str, str]:
 
 def address_lines(address: Address, say: Language) -> list[str]:
     country = country_names(say).get(address.address_country, address.address_country)
-    return [*postal_lines(address), country] if country else postal_lines(address)
+    return [*postal_lines(address), *filter(None, [country])]
 
 
 def address_in_a_line(address: Address, say: Language) -> str:

@@ -255,7 +255,8 @@ def normalized(address: Address) -> Address:
     )
 
 
-def postal_lines(address: Address) -> list[str]:
+@lru_cache(maxsize=256)
+def postal_lines(address: Address) -> tuple[str, ...]:
     """As the country's own post wants it, without the recipient and the country."""
     country, city = address.address_country, address.address_locality
     rules = postal_rules(country)
@@ -288,7 +289,7 @@ def postal_lines(address: Address) -> list[str]:
     for line in layout.split("%n"):
         if any(values.get(field) for field in re.findall("%.", line)):
             lines += re.sub("%.", lambda field: values.get(field[0], ""), line).split("\n")
-    return [" ".join(line.split()).strip(" ,-/") for line in lines]
+    return tuple(" ".join(line.split()).strip(" ,-/") for line in lines)
 
 
 @lru_cache(maxsize=4096)

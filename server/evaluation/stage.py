@@ -11,11 +11,11 @@ from uuid import uuid4
 
 import httpx
 from google.adk.models import BaseLlm
-from google.adk.tools import BaseTool
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource
 
 from agent.factory import build_agent
 from agent.settings import AgentLimits
+from agent.tools.toolset import shop_tools
 from agent.turn.closing import cut_short, standing_in
 from constants import DEFAULT_PORT, UCP_PAYMENT_KEY
 from language.errors import describe
@@ -117,8 +117,8 @@ class Stage:
     async def prompt_hash(self, model: BaseLlm) -> str:
         async with self._shop() as (settings, shop):
             agent = build_agent(shop, settings, model)
-        declared = [tool._get_declaration() for tool in agent.tools if isinstance(tool, BaseTool)]
-        return digest(agent.static_instruction, [d and d.model_dump_json() for d in declared])[:12]
+        declared = [tool._get_declaration().model_dump_json() for tool in shop_tools(agent)]
+        return digest(agent.static_instruction, declared)[:12]
 
     async def play(self, scenario: Scenario, model: BaseLlm) -> Play:
         transcript: list[Json] = []

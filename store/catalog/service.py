@@ -53,12 +53,12 @@ class Catalog:
         """For a short view: without the passages that many descriptions share."""
         texts = [product.description for product in products]
         if any(texts):
-            texts = await self.db.read(self.boilerplate.strip, texts)
+            texts = await self.db.glance(self.boilerplate.strip, texts)
         return tuple(replace(p, description=text) for p, text in zip(products, texts, strict=True))
 
     async def categories(self) -> tuple[str, ...]:
         """The largest first."""
-        return await self.db.read(repository.top_categories)
+        return await self.db.glance(repository.top_categories)
 
     async def picture_sites(self, most: int) -> list[str]:
         """It reads every product, so keep the answer a while."""

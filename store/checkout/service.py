@@ -46,7 +46,7 @@ class Checkouts:
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Like the database's own, for work that prices a basket. It may run more than once."""
-        return await _with_prices(lambda: self.db.read(work, *args, **kwargs))
+        return await _with_prices(lambda: self.db.glance(work, *args, **kwargs))
 
     async def write(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs

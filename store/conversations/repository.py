@@ -131,7 +131,7 @@ def add_turn(connection: Connection, turn: TurnKey, finished: FinishedTurn, now:
         "model_calls": finished.usage.calls,
         "heard": finished.heard.replace("\0", ""),
         "said": finished.said.replace("\0", ""),
-        "tool_calls": json.dumps([asdict(call) for call in finished.tool_calls]),
+        "tool_calls": json.dumps(_TOOL_CALLS.dump_python(list(finished.tool_calls))),
         "reply": finished.reply,
         "wants": wants.dump(finished.wants),
     }

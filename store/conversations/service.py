@@ -85,7 +85,7 @@ class Conversations:
             latest, state = repository.latest(connection, lease)
             return None if latest == version else _stored(connection, lease, latest, state)
 
-        return await self._db.read(read)
+        return await self._db.glance(read)
 
     async def note_press(self, access: Access, key: str, press: Press) -> None:
         await self._db.write(presses.add, access, key, press)

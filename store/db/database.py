@@ -63,6 +63,18 @@ class Database:
 
         return await _on_thread(self._readers, run)
 
+    async def glance(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Read a few rows by their keys.
+
+        SQLite's readers never wait, so it does this on the loop, for less than a thread would cost.
+        """
+        if self.is_postgres:
+            return await self.read(work, *args, **kwargs)
+        with _availability(), self.engine.connect() as connection:
+            return work(connection, *args, **kwargs)
+
     async def write(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
@@ -107,8 +119,14 @@ def is_postgres(conn: Connection) -> bool:
 
 
 async def _on_thread(threads: ThreadPoolExecutor, run: Callable[[], T]) -> T:
-    try:
+    with _availability():
         return await asyncio.get_running_loop().run_in_executor(threads, run)
+
+
+@contextmanager
+def _availability() -> Iterator[None]:
+    try:
+        yield
     except OperationalError as error:
         raise DatabaseUnavailable from error
 
@@ -150,7 +168,7 @@ def _postgres(address: URL) -> Engine:
 def _sqlite(address: URL) -> Engine:
     engine = create_engine(
         address,
-        pool_size=THREADS + 1,
+        pool_size=THREADS + 2,
         pool_use_lifo=True,
         hide_parameters=True,
         connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},

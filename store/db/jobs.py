@@ -203,7 +203,7 @@ class Worker:
         if not (free := self._free_slots()):
             return 0
         # A read comes first, so that an idle worker never takes the write lock.
-        if not (due := await self._db.read(_kinds_due, free, self._clock())):
+        if not (due := await self._db.glance(_kinds_due, free, self._clock())):
             return 0
         claimed = await self._db.write(self._claim, {kind: free[kind] for kind in due})
         for job in claimed:

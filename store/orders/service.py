@@ -71,7 +71,7 @@ class Orders:
         return order
 
     async def by_token(self, token: str) -> Order:
-        return await self.db.read(repository.get, "token", token)
+        return await self.db.glance(repository.get, "token", token)
 
     async def by_reference(self, reference: str) -> Order:
         return await self.db.read(repository.get, "reference", reference.upper())

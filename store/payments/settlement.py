@@ -95,7 +95,7 @@ class Settlement:
 
     async def _taken_before_a_restore(self, attempt: Attempt) -> Taken | None:
         """A restore needs a restart, so a checkout opened since then has lost no payment."""
-        if await self.db.read(records.opened_at, attempt.checkout_id) > self.started_at:
+        if await self.db.glance(records.opened_at, attempt.checkout_id) > self.started_at:
             return None
         return next(iter(await self.provider.taken_for(reference(attempt.checkout_id))), None)
 
