@@ -3,11 +3,12 @@
 import inspect
 import re
 from collections.abc import Awaitable, Callable
+from functools import lru_cache
 from typing import Annotated, Any, get_type_hints
 
 from google.adk.tools import FunctionTool, ToolContext
 from google.genai import types
-from pydantic import BeforeValidator, ConfigDict, ValidationError, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, create_model
 from pydantic_core import PydanticCustomError
 
 from agent.replies.checkout import CheckoutShown
@@ -48,25 +49,11 @@ class ShopTool(FunctionTool):
         """With `on_checkout`, a refusal is answered with the checkout as it stands."""
         self.is_action, self._on_checkout = is_action, on_checkout
         self._function, self._shop = function, shop
-        hints = get_type_hints(function, include_extras=True)
-        parameters = [
-            parameter.replace(annotation=hints[name], kind=parameter.KEYWORD_ONLY)
-            for name, parameter in inspect.signature(function).parameters.items()
-            if name != "tool_context"
-        ]
-        fields: dict[str, Any] = {
-            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
-        }
-        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-        self._arguments = create_model(function.__name__, __config__=config, **fields)
-        self._action_only = {
-            name
-            for name, field in self._arguments.model_fields.items()
-            if ActionOnly in field.metadata
-        }
-        super().__init__(
-            _as_declared(function, [p for p in parameters if p.name not in self._action_only])
+        # A method's signature is the same in every shop, and an evaluation opens hundreds.
+        self._arguments, self._action_only, declared = _signature_of(
+            getattr(function, "__func__", function), inspect.ismethod(function)
         )
+        super().__init__(declared)
         self._declaration = _shortened(super()._get_declaration())
 
     def _get_declaration(self) -> types.FunctionDeclaration:
@@ -132,6 +119,27 @@ def tools_in(
         for name in names
         if not name.startswith("_")
     ]
+
+
+@lru_cache(maxsize=128)
+def _signature_of(
+    function: Tool, is_method: bool
+) -> tuple[type[BaseModel], set[str], Callable[..., None]]:
+    """What checks its arguments, which of them a model may not give, and what ADK declares."""
+    hints = get_type_hints(function, include_extras=True)
+    parameters = [
+        parameter.replace(annotation=hints[name], kind=parameter.KEYWORD_ONLY)
+        for name, parameter in list(inspect.signature(function).parameters.items())[is_method:]
+        if name != "tool_context"
+    ]
+    fields: dict[str, Any] = {
+        p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+    }
+    config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    arguments = create_model(function.__name__, __config__=config, **fields)
+    hidden = {name for name, its in arguments.model_fields.items() if ActionOnly in its.metadata}
+    declared = _as_declared(function, [p for p in parameters if p.name not in hidden])
+    return arguments, hidden, declared
 
 
 def _as_declared(function: Tool, parameters: list[inspect.Parameter]) -> Callable[..., None]:
