@@ -15,7 +15,7 @@ import httpx
 
 from bench.harness import print_table, scratch_folder
 from tests.api.platforms import Platform, card, whole
-from tests.support.servers import ServerProcess
+from tests.support.servers import INSTALLED, ServerProcess
 
 BASKETS = (3, 100)
 WARM_UP_ROUNDS = 10
@@ -62,7 +62,10 @@ def main() -> None:
         rows = (f"tea{number},Green Tea {number},4.99,900000\n" for number in range(1000))
         Path("catalog.csv").write_text("id,title,price,stock\n" + "".join(rows))
         server = ServerProcess(
-            "--catalog", "catalog.csv", SHOPKEEPER_DATABASE_URL=given.database_url
+            "--catalog",
+            "catalog.csv",
+            command=INSTALLED,
+            SHOPKEEPER_DATABASE_URL=given.database_url,
         )
         with server, httpx.Client(base_url=server.url) as http:
             profile = f"{server.url}/.well-known/ucp"

@@ -16,7 +16,7 @@ import aiohttp
 from bench import journey
 from bench.harness import Model, print_table, scratch_folder, stand_in
 from tests.support.databases import free_port
-from tests.support.servers import ServerProcess
+from tests.support.servers import INSTALLED, ServerProcess
 
 ROUNDS = 3
 
@@ -121,7 +121,10 @@ def main() -> None:
         scratch_folder(),
         stand_in(given.model_port) as model,
         ServerProcess(
-            *catalog, SHOPKEEPER_DATABASE_URL=given.database_url, **model.variables
+            *catalog,
+            command=INSTALLED,
+            SHOPKEEPER_DATABASE_URL=given.database_url,
+            **model.variables,
         ) as ours,
     ):
         contenders = [

@@ -13,7 +13,7 @@ import httpx
 from bench import journey
 from bench.harness import Model, print_table, scratch_folder, stand_in
 from tests.support.databases import free_port
-from tests.support.servers import ServerProcess, shopkeeper
+from tests.support.servers import INSTALLED, ServerProcess, shopkeeper
 from tests.support.shoppers import Shopper, action, payment
 
 CROWD = 500
@@ -128,7 +128,7 @@ def start_up(server: ServerProcess) -> None:
 
     helps, starts = [], []
     for _ in range(5):
-        helps.append(seconds(lambda: shopkeeper("--help")))
+        helps.append(seconds(lambda: shopkeeper("--help", command=INSTALLED)))
         server.kill()
         starts.append(seconds(server.start))
     print(f"--help: {statistics.median(helps):.2f} s; serving: {statistics.median(starts):.2f} s")
@@ -151,7 +151,7 @@ def main() -> None:
             "SHOPKEEPER_APPROVAL__OVER": "5000",
         }
         shopkeeper("import", "catalog.csv", **variables).check_returncode()
-        with ServerProcess(**variables, **model.variables) as server:
+        with ServerProcess(command=INSTALLED, **variables, **model.variables) as server:
             start_up(server)
             asyncio.run(measure(server.url, model))
 

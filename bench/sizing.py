@@ -16,7 +16,7 @@ from server.app import create_app
 from server.settings import Settings
 from store import demo, open_shop
 from tests.support.databases import free_port
-from tests.support.servers import ServerProcess, listener, serving, shopkeeper, url_of
+from tests.support.servers import INSTALLED, ServerProcess, listener, serving, shopkeeper, url_of
 
 JOURNEYS, TURNS = 400, 5
 
@@ -62,7 +62,9 @@ def main() -> None:
         shopkeeper(
             "import", demo.FOLDER / "catalog.csv", SHOPKEEPER_DATABASE_URL=url
         ).check_returncode()
-        with ServerProcess(SHOPKEEPER_DATABASE_URL=url, **model.variables) as server:
+        with ServerProcess(
+            command=INSTALLED, SHOPKEEPER_DATABASE_URL=url, **model.variables
+        ) as server:
             costs = cpu_and_bytes(server, model, url)
         counts = asyncio.run(statements(url))
     names = ("Worker CPU, ms", "PostgreSQL CPU, ms", "Stored, KB", "Statements", "Commits")

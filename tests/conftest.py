@@ -3,6 +3,9 @@ import os
 
 import pytest
 
+# At Python's default of 700, collecting garbage takes a fifth of the suite's time.
+gc.set_threshold(100_000)
+
 pytest_plugins = ["tests.support.databases", "tests.support.shops"]
 
 _SETTINGS = (

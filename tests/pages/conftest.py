@@ -5,6 +5,17 @@ from playwright.async_api import async_playwright, expect
 
 expect.set_options(timeout=20_000)
 
+_NOT_WANTED = (
+    # Drawing the browser's own toolbar costs a second of CPU for each window, even headless.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
+    *("WebUIReloadButton", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    # Playwright turns these off, in a list that this one replaces.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "HttpsUpgrades"),
+    *("HttpsFirstBalancedModeAutoEnable", "LensOverlay", "MediaRouter", "PaintHolding"),
+    *("ThirdPartyStoragePartitioning", "AvoidCorsURLLoaderRestartOnRedirect", "AimEnabled"),
+    *("OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch"),
+)
+
 
 @pytest.fixture
 async def page():
@@ -13,6 +24,9 @@ async def page():
     flags = [
         "--disable-background-networking",
         "--disable-component-update",
+        f"--disable-features={','.join(_NOT_WANTED)}",
+        "--disable-gpu",
+        "--disable-software-rasterizer",
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     ]
     async with async_playwright() as playwright:

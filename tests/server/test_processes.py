@@ -14,7 +14,7 @@ from aiohttp import web
 from bench import crash_drill
 from tests.agent.test_offline import SHIP
 from tests.support.databases import postgres_program, shared
-from tests.support.servers import ServerProcess, eventually, serving, shopkeeper
+from tests.support.servers import INSTALLED, ServerProcess, eventually, serving, shopkeeper
 from tests.support.shoppers import Shopper, payment
 from tests.support.shops import write_catalog
 
@@ -116,7 +116,7 @@ async def test_stopping_answers_those_who_wait_and_exports_telemetry_without_sec
     collector.router.add_post("/v1/{signal}", collect)
     async with serving(collector) as endpoint:
         variables = {"SHOPKEEPER_APPROVAL__OVER": "1.00", "OTEL_EXPORTER_OTLP_ENDPOINT": endpoint}
-        with ServerProcess(**variables) as server:
+        with ServerProcess(command=INSTALLED, **variables) as server:
             async with shopper_at(server) as ada:
                 await ada.says("add oat cookies")
                 link = (await ada.says(SHIP)).checkout["continue_url"]

@@ -10,12 +10,12 @@ from server.settings import Settings
 from store import open_shop
 from store.errors import SetupError
 from store.opening import is_demo
-from tests.support.servers import shopkeeper
+from tests.support.servers import INSTALLED, shopkeeper
 from tests.support.shops import write_catalog
 
 
 def test_init_import_and_doctor_lead_a_merchant_to_their_own_shop():
-    assert shopkeeper("init").returncode == 0
+    assert shopkeeper("init", command=INSTALLED).returncode == 0
     before = shopkeeper("doctor")
     shopkeeper("import", write_catalog("export.csv")).check_returncode()
     after = shopkeeper("doctor")

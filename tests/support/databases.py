@@ -54,7 +54,9 @@ def postgres_server():
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run(initdb, "-D", "data", "-U", "shop", "-A", "trust", "-E", "UTF8", "--no-sync")
-        options = f"-p {port} -h 127.0.0.1 -k {folder} -c fsync=off"
+        # Tests kill shops, never PostgreSQL, so it need not prepare for a crash of its own.
+        quick = "-c fsync=off -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0"
+        options = f"-p {port} -h 127.0.0.1 -k {folder} {quick}"
         run(pg_ctl, "-D", "data", "-o", options, "-l", "log", "-w", "start")
         yield f"postgresql://shop@127.0.0.1:{port}"
         run(pg_ctl, "-D", "data", "-m", "immediate", "stop")
@@ -90,7 +92,7 @@ def has_tables():
 def postgres_url(postgres_server, postgres_template, has_tables):
     name, template = f"shop_{uuid4().hex}", postgres_template if has_tables else "template1"
     with psycopg.connect(f"{postgres_server}/postgres", autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY file_copy")
         yield f"{postgres_server}/{name}"
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 

@@ -1,4 +1,4 @@
-"""Servers on loopback: in this process, or as the real `shopkeeper serve`."""
+"""Servers on loopback: in this process, or as `shopkeeper serve` in its own."""
 
 import asyncio
 import os
@@ -9,14 +9,17 @@ import sys
 import time
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 import uvicorn
 from aiohttp import web
 
 from tests.support.databases import free_port
+from tests.support.forking import Forked
 
-SHOPKEEPER = str(Path(sys.executable).with_name("shopkeeper"))
+INSTALLED = (str(Path(sys.executable).with_name("shopkeeper")),)
+COMMAND_SECONDS = 120
 
 
 class _Quiet(uvicorn.Server):
@@ -61,38 +64,58 @@ async def serving(app, listening=None):
             await running
 
 
-def shopkeeper(*arguments, typed="", **variables):
-    """Run a command in the current folder."""
-    return subprocess.run(
-        [SHOPKEEPER, *map(str, arguments)],
-        input=typed,
-        capture_output=True,
-        text=True,
-        env=os.environ | {"COLUMNS": "200"} | variables,
-        timeout=120,
-    )
+def shopkeeper(*arguments, typed="", command=None, **variables):
+    """Run a command in the current folder. It is forked, unless `command` says how to start it."""
+    arguments, env = list(map(str, arguments)), os.environ | {"COLUMNS": "200"} | variables
+    if command:
+        return subprocess.run(
+            [*command, *arguments],
+            input=typed,
+            capture_output=True,
+            text=True,
+            env=env,
+            timeout=COMMAND_SECONDS,
+        )
+    with TemporaryDirectory() as folder:
+        stdin, stdout, stderr = (Path(folder, name) for name in ("in", "out", "err"))
+        stdin.write_text(typed)
+        process = Forked(arguments, env, stdout, stderr, stdin)
+        try:
+            code = process.wait(COMMAND_SECONDS)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(
+            process.args, code, stdout.read_text(), stderr.read_text()
+        )
 
 
 class ServerProcess:
-    """`shopkeeper serve` in the current folder, on a port that it keeps across restarts."""
+    """`shopkeeper serve` in the current folder, on a port that it keeps across restarts.
 
-    def __init__(self, *arguments, command=(SHOPKEEPER,), **variables):
+    It is forked, unless `command` says how to start it.
+    """
+
+    def __init__(self, *arguments, command=None, **variables):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = Path(f"server-{self.port}.log").resolve()
-        self._command = [*command, "serve", "--port", str(self.port), *map(str, arguments)]
-        self._variables = variables
+        self._arguments = ["serve", "--port", str(self.port), *map(str, arguments)]
+        self._command, self._variables = command, variables
         self.process = None
 
     def launch(self):
+        env = os.environ | self._variables
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(
-                self._command,
-                stdout=log,
-                stderr=log,
-                env=os.environ | self._variables,
-                start_new_session=True,
-            )
+            if self._command:
+                self.process = subprocess.Popen(
+                    [*self._command, *self._arguments],
+                    stdout=log,
+                    stderr=log,
+                    env=env,
+                    start_new_session=True,
+                )
+            else:
+                self.process = Forked(self._arguments, env, self.log, self.log)
 
     def wait_until_ready(self):
         for _ in range(1200):
@@ -110,6 +133,7 @@ class ServerProcess:
     def kill(self):
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()  # A fork may not have its own group yet.
         self.process.wait()
 
     def __enter__(self):
