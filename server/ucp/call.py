@@ -43,7 +43,7 @@ class RawCall:
             content = f"An idempotency key can have at most {MAX_KEY_LENGTH} characters."
             raise ProtocolError("invalid_request", content)
         scope: tuple[str | None, ...]
-        subject: str | None = self.id
+        wider = None
         if self.caller.platform:
             scope = ()
         elif self.id:
@@ -51,7 +51,10 @@ class RawCall:
             scope = self.profile_url, None if looks_random(given) else self.id
         elif looks_random(given):
             # It may still be known to others, so a repeat from another network is a conflict.
-            scope, subject = (self.profile_url,), self.caller.client
+            scope = self.profile_url, self.caller.client
+            wider = Key(
+                digest("any guest", operation, self.profile_url, given), digest(scope, given)
+            )
         else:
             content = (
                 "That idempotency key could be guessed, and would then give away what it creates."
@@ -59,8 +62,8 @@ class RawCall:
             )
             raise ProtocolError("invalid_request", content)
         # With the key, which is stored only as a hash, so that no credential can be guessed back.
-        fingerprint = hashlib.sha256(repr((given, subject)).encode() + self.body).hexdigest()
-        return Key(digest(self.caller.owner, operation, scope, given), fingerprint)
+        fingerprint = hashlib.sha256(repr((given, self.id)).encode() + self.body).hexdigest()
+        return Key(digest(self.caller.owner, operation, scope, given), fingerprint, wider)
 
 
 @dataclass(frozen=True, slots=True)

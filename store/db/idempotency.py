@@ -21,6 +21,7 @@ _REMEMBER = update(keys).where(keys.c.id == bindparam("key"), keys.c.reply.is_(N
 class Key:
     id: str
     fingerprint: str  # Of the request that the key came with.
+    wider: "Key | None" = None  # Claimed with it, so that other senders of the key are refused.
 
 
 @dataclass
@@ -32,6 +33,8 @@ def claim(connection: Connection, key: Key, now: float) -> str | None:
     """Returns the stored reply, if any. A second claim waits for the first one's transaction."""
     values = {"key": key.id, "fingerprint": key.fingerprint, "now": now}
     if connection.execute(_CLAIM, values).rowcount:
+        if key.wider:
+            claim(connection, key.wider, now)
         return None
     stored = connection.execute(_FIND, {"key": key.id}).one()
     if stored.fingerprint != key.fingerprint:
