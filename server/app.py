@@ -63,7 +63,7 @@ def create_app(
         title=shop.name,
         lifespan=lifespan,
         openapi_url=None,
-        exception_handlers={404: unrouted, 405: unrouted},
+        exception_handlers={405: unrouted},
         # FastAPI's own spans would record paths, which hold keys. `Observed` stands in.
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
