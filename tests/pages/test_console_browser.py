@@ -10,6 +10,11 @@ from tests.pages.staffing import buys, places
 
 pytestmark = pytest.mark.usefixtures("cheap_hashes")
 
+PUT_AT = """(link, { x, y }) => {
+  Object.assign(link.style, { position: "fixed", left: `${x}px`, top: `${y}px` });
+  document.addEventListener("click", (e) => (window.wasFollowed = !e.defaultPrevented), true);
+}"""
+
 
 async def clicks_again_once_the_page_has_changed(page, control):
     """The worst double click: its second half lands on the page that its first half loaded."""
@@ -21,7 +26,7 @@ async def clicks_again_once_the_page_has_changed(page, control):
     await page.mouse.click(*spot)
 
 
-async def test_a_double_click_decides_one_order_even_on_a_stale_page(open_a_shop, page):
+async def test_a_double_click_or_tap_decides_one_order_even_on_a_stale_page(open_a_shop, page):
     store = await open_a_shop(listening=True, approval={"over": 5})
     for _ in range(4):
         await buys(store)
@@ -42,6 +47,30 @@ async def test_a_double_click_decides_one_order_even_on_a_stale_page(open_a_shop
         await expect(tab.locator("main button")).to_have_count(0)
 
     assert [ticket.reference for ticket in await store.shop.approvals.pending()] == rest
+
+    # A finger's second tap is not counted as one.
+    screen = await page.context.new_cdp_session(page)
+    await screen.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    await page.clock.set_fixed_time(store.clock())  # However slow the machine, the taps are quick.
+    await page.goto(f"{store.url}/staff/approvals")
+    box = await button(page, "Approve").first.bounding_box()
+
+    async def taps():
+        for kind, points in (
+            ("touchStart", [{"x": box["x"] + 9, "y": box["y"] + 9}]),
+            ("touchEnd", []),
+        ):
+            await screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    async with page.expect_navigation():
+        await taps()
+    # On some screens, a link of the next page lies just there.
+    await page.get_by_role("link", name="Back to the").evaluate(PUT_AT, box)
+    await taps()
+
+    await page.wait_for_function("window.wasFollowed !== undefined")
+    assert await page.evaluate("wasFollowed") is False
+    await expect(page.get_by_role("status")).to_contain_text("approved. It is placed and paid.")
 
 
 async def test_an_order_is_acted_on_once_as_it_was_seen_and_prints_no_notes(open_a_shop, page):

@@ -1,10 +1,16 @@
 // The console works without this. It sends a form once, and keeps it across an ended session.
+import { ignoreSecondClicks } from "./clicks.js";
+
 const KEPT = "staff-form";
+const LAST_TAP = "staff-tap";
 const PATIENCE_MS = 10_000;
 let sentAt = -Infinity;
 
 // The second half of a double click may land on the page that the first half loaded.
-addEventListener("click", (event) => event.detail > 1 && event.target.closest("button") && event.preventDefault());
+ignoreSecondClicks(
+  withStorage((storage) => JSON.parse(storage.getItem(LAST_TAP))),
+  (tap) => withStorage((storage) => storage.setItem(LAST_TAP, JSON.stringify(tap))),
+);
 addEventListener("pageshow", () => (sentAt = -Infinity));
 
 addEventListener("submit", (event) => {
@@ -35,7 +41,7 @@ withStorage((storage) => {
 
 function withStorage(use) {
   try {
-    use(sessionStorage);
+    return use(sessionStorage);
   } catch {
     // The browser blocks storage, so the form must be typed again.
   }
