@@ -177,8 +177,59 @@ async def test_buttons_do_not_wait_for_a_slow_model(open_a_shop, page, model):
     await button(page, "Pay $37.44").click()
 
     await expect(page.locator("#receipt")).to_contain_text("is confirmed")
+    await button(page, "Talk to a person").click()
+    await expect(page.get_by_role("log").locator("form")).to_be_visible()
     may_answer.set()
     await expect(page.locator(".prose")).to_have_text("Hello")
+    await expect(page.locator("#receipt")).to_contain_text("is confirmed")
+
+
+async def test_likely_products_give_way_to_the_answer_but_not_under_a_finger(
+    open_a_shop, page, model
+):
+    may_answer = asyncio.Event()
+
+    async def slow_answer():
+        await may_answer.wait()
+        return call("answer", text="These go well with tea.", product_ids=["oat", "choc"])
+
+    store = await open_a_shop(model.will(slow_answer), listening=True)
+    await page.set_viewport_size({"width": 375, "height": 667})
+    screen = await page.context.new_cdp_session(page)
+    await screen.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    await page.goto(store.url)
+    await says(page, "a teapot and cookies")
+    likely = page.locator(".likely")
+    await expect(likely.locator(".product")).to_have_count(3)
+    await expect(likely.locator(".number")).to_have_count(0)
+    asked_at = await page.locator(".mine").bounding_box()
+
+    redraws = asyncio.Queue()
+    await page.route(f"{store.url}/chat", redraws.put, times=1)
+    may_answer.set()
+    answer = await (redraw := await redraws.get()).fetch()
+    box = await button(likely, "Add Iron Teapot").bounding_box()
+    finger = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    await screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [finger]})
+    async with page.expect_request_finished():
+        await redraw.fulfill(response=answer)
+    await page.evaluate("new Promise(requestAnimationFrame)")
+    assert await likely.count() == 1
+    await screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    await expect(page.get_by_role("log").locator(".number")).to_have_text(["1.", "2."])
+    await expect(likely).to_have_count(0)
+    await expect(page.locator("#lines .line")).to_contain_text(["Iron Teapot"])
+    assert await page.locator(".mine").bounding_box() == pytest.approx(asked_at, abs=1)
+
+
+async def test_an_unknown_path_is_a_page_for_a_browser_and_json_for_a_program(store):
+    browser = {"Accept": "text/html,*/*;q=0.8"}
+    for path in ("/shoes", "/static/gone.css"):
+        page, answer = await store.http.get(path, headers=browser), await store.http.get(path)
+        assert (page.status_code, answer.status_code) == (404, 404)
+        assert "no page at this address" in text_of(page)
+        assert answer.headers["content-type"] == "application/json"
 
 
 async def test_a_models_markdown_is_drawn_and_cannot_pass_for_the_shop(open_a_shop, model):

@@ -8,6 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from agent.replies.products import MOST_COMPARED
+from agent.tools.lookahead import PREVIEWED
 from language.say import Language
 from protocol import Json
 from protocol.errors import ProtocolError
@@ -104,13 +105,23 @@ async def compare(shop: Shop, cards: Sequence[Card], say: Language) -> Compariso
     return Comparison(cards, rows)
 
 
-async def look_closer(pages: Pages, request: Request) -> Response:
-    """What the storefront's dialog shows: one product in full, or a few side by side."""
+async def _asked_for(pages: Pages, request: Request, most: int) -> tuple[Language, list[Card]]:
     say = pages.language(request, request.query_params.get("language", ""))
     if not pages.services.settings.guests:
         raise ProtocolError("forbidden", say("This shop is closed to guests."))
-    ids = request.query_params.getlist("id")[:MOST_COMPARED]
-    cards = list((await cards_for(pages.shop, ids)).values())
+    cards = await cards_for(pages.shop, request.query_params.getlist("id")[:most])
+    return say, list(cards.values())
+
+
+async def look_ahead(pages: Pages, request: Request) -> Response:
+    """Cards for the likely products that a stream has named."""
+    say, cards = await _asked_for(pages, request, PREVIEWED)
+    return pages.render("chat/likely.html", language=say, cards=cards)
+
+
+async def look_closer(pages: Pages, request: Request) -> Response:
+    """What the storefront's dialog shows: one product in full, or a few side by side."""
+    say, cards = await _asked_for(pages, request, MOST_COMPARED)
     return pages.render(
         "chat/closer.html",
         error=None if cards else NotFound(),

@@ -20,7 +20,7 @@ from language.say import ENGLISH, LOCALES, Language, sentences
 from protocol.errors import ProtocolError
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import NATIVE
-from server.pages.chat.products import Card, cards_for, look_closer
+from server.pages.chat.products import Card, cards_for, look_ahead, look_closer
 from server.pages.chat.transcript import entries
 from server.pages.checkout import Notice, Pressed, press, view
 from server.pages.forms import Form, read_form
@@ -54,6 +54,7 @@ class Storefront:
         return [
             Route("/", self._front),
             Route("/products", partial(look_closer, self._pages)),
+            Route("/products/likely", partial(look_ahead, self._pages)),
             Route("/chat", self._chat, methods=["POST"], middleware=zipped),
         ]
 

@@ -44,7 +44,7 @@ async function exchange(shop, message, onProgress, onDraft) {
     const { state, message: said } = (result.task ?? result.statusUpdate).status;
     if (state === "TASK_STATE_FAILED") throw new Refused(read(said).text);
     if (state !== "TASK_STATE_WORKING" || call.method === "SendMessage") return read(said);
-    if (said) onProgress(read(said).text);
+    if (said) onProgress(read(said));
   }
   throw new Error("The stream ended before the reply.");
 }

@@ -1,7 +1,7 @@
 // Sends the checkout's forms without a reload, on the storefront and the hosted page alike.
 // The server answers each with the whole page, and this works out no price and keeps no basket.
 
-import { ignoreSecondClicks } from "./clicks.js";
+import { ignoreSecondClicks, lifted } from "./clicks.js";
 import { byId, isInSight, keepingFocus, morph, toast } from "./dom.js";
 import { Refused, newId, newQueue, persistently, post } from "./network.js";
 import { words } from "./shop.js";
@@ -117,6 +117,7 @@ export class CheckoutForms {
     const fresh = await persistently(attempt, () => toast(words.reconnecting, true));
     if (byId("toast").textContent === words.reconnecting) toast("");
     if (!fresh.querySelector("[data-region]")) throw new Refused(fresh.querySelector("main p")?.textContent);
+    await lifted();
     return fresh;
   }
 

@@ -3,6 +3,7 @@
 import { newMessage, send } from "./a2a.js";
 import { showVariant } from "./cards.js";
 import { CheckoutForms } from "./checkout.js";
+import { isPressing, lifted } from "./clicks.js";
 import { byId, h, isInSight, toast } from "./dom.js";
 import { conversationId, recall, startOver } from "./memory.js";
 import { Refused, newQueue } from "./network.js";
@@ -10,9 +11,12 @@ import { config, words } from "./shop.js";
 
 const ANSWERING_MS = 1000;
 const STAFF_MS = 5000;
+const SETTLING_MS = 400; // A finger that is on its way cannot stop sooner.
 
-const inTurn = newQueue();
-let answeringTimer, latestShown;
+// A button does not queue behind words, which wait for a model.
+const [typedInTurn, pressedInTurn] = [newQueue(), newQueue()];
+const scroller = byId("scroller");
+let answeringTimer, settlingTimer, latestShown;
 
 await recall();
 const forms = new CheckoutForms({ url: "/chat", fields: () => ({ conversation: conversationId() }), drawn });
@@ -24,34 +28,72 @@ function say(caption, parts, messageId) {
   const item = h("div.sending", {}, caption ? h("p.words.mine", {}, caption) : "", status);
   const show = (...contents) => {
     status.replaceChildren(...contents);
-    item.scrollIntoView({ block: "end" });
+    if (!item.querySelector(".likely") && !isPressing()) item.scrollIntoView({ block: "end" });
   };
   const progress = (step) => h("p.progress", {}, step);
+  let isUnanswered;
+
+  /** Above the model's words, which would push them down as they grew. */
+  async function showLikely({ results }) {
+    const likely = await drawLikely(results);
+    await lifted();
+    if (!likely || !isUnanswered || item.querySelector(".likely")) return;
+    status.before(likely);
+    holdAtTop(item);
+  }
 
   async function deliver() {
     try {
+      isUnanswered = true;
       await send(config, message, {
-        onProgress: (step) => show(progress(step)),
+        onProgress({ text, data }) {
+          show(progress(text));
+          if (data["a2a.likely_products"]) showLikely(data["a2a.likely_products"]);
+        },
         onDraft: (draft) => show(h("p.words.bubble", { id: "draft" }, draft.replace(/\*\*|`|^#+ /gm, "")), progress(words.writing)),
         onRetry: () => show(progress(words.reconnecting)),
-      });
+      }).finally(() => (isUnanswered = false));
       if (!(await forms.refresh())) throw new Refused();
       item.remove();
       if (isInSight(latestReply())) showLatest();
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
       item.classList.add("failed");
+      item.querySelector(".likely")?.remove();
       show(h("p.notice.bad", {}, error.message || words.failed), h("button", { onclick: enqueue }, words.tryAgain));
     }
   }
 
   function enqueue() {
     item.classList.remove("failed");
+    if (!document.querySelector(".likely")) scroller.style.removeProperty("--room");
     byId("outbox").append(item);
     show(progress(words.working));
-    inTurn(deliver);
+    (parts.some((part) => part.text) ? typedInTurn : pressedInTurn)(deliver);
   }
   enqueue();
+}
+
+/** Nothing comes of a failure, since the reply is on its way. */
+async function drawLikely(cards) {
+  const query = new URLSearchParams([...cards.map((card) => ["id", card.productID]), ["language", document.documentElement.lang]]);
+  const html = await fetch(`/products/likely?${query}`).then((response) => response.text()).catch(() => "");
+  return new DOMParser().parseFromString(html, "text/html").querySelector(".likely");
+}
+
+/** With empty room below if need be, so that the question stays put when its answer is shorter. */
+function holdAtTop(question) {
+  scroller.style.setProperty("--room", `${scroller.clientHeight}px`);
+  question.scrollIntoView();
+  const spare = scroller.scrollHeight - scroller.clientHeight - scroller.scrollTop;
+  scroller.style.setProperty("--room", `${Math.max(0, scroller.clientHeight - spare)}px`);
+}
+
+/** For a moment no product takes a tap, which would have been aimed at the one there before. */
+function settle() {
+  scroller.classList.add("settling");
+  clearTimeout(settlingTimer);
+  settlingTimer = setTimeout(() => scroller.classList.remove("settling"), SETTLING_MS);
 }
 
 const latestReply = () => byId("log").querySelector(".reply:last-of-type");
@@ -60,7 +102,9 @@ const latestReply = () => byId("log").querySelector(".reply:last-of-type");
 function showLatest() {
   const reply = (latestShown = latestReply());
   const question = reply?.previousElementSibling;
-  (question?.matches(".mine") ? question : reply)?.scrollIntoView();
+  const start = question?.matches(".mine") ? question : reply;
+  if (start && scroller.style.getPropertyValue("--room")) holdAtTop(start);
+  else start?.scrollIntoView();
   if (!reply?.querySelector(".products, .proposal")) byId("next-in-chat")?.scrollIntoView({ block: "nearest" });
 }
 
@@ -71,6 +115,7 @@ function showIfNew() {
 function drawn() {
   byId("toggle").ariaExpanded = String(showsBasket());
   document.querySelectorAll(".product select").forEach(showVariant);
+  if (latestReply() !== latestShown && document.querySelector(".likely")) settle();
   showIfNew();
   // A message sent before a reload, or from another tab, is still being answered.
   clearTimeout(answeringTimer);
