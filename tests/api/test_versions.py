@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.api.platforms import PROFILE, card, codes, lines, whole
+from tests.api.platforms import BUYER, PROFILE, card, codes, lines, whole
 from tests.support.shoppers import Refused
 from tests.support.ucp import EVERYTHING, VERSIONS, assert_valid, profile
 
@@ -118,6 +118,8 @@ async def test_a_checkout_names_the_card_that_was_chosen_and_then_the_one_that_p
     assert paid["payment"].items() >= choice("second").items()
     assert paid == await rest.call("get_checkout", checkout["id"])
     assert "MARKER" not in await store.everything_stored()
+    await store.shop.customers.erase(BUYER["email"], "sam")
+    assert "visa" not in await store.everything_stored()
 
 
 async def test_a_secret_in_an_instruments_name_is_not_kept(store, rest):
