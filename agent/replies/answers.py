@@ -21,6 +21,7 @@ class PoliciesRead(Result):
     passages: Sequence[Passage]
     closest: Passage | None = None  # It can be shown without being read first.
     whom_to_ask: str = ""
+    is_all: bool = False  # The shop has no other passage.
 
     @property
     def needs_model(self) -> bool:
@@ -28,7 +29,10 @@ class PoliciesRead(Result):
 
     def for_model(self, to: Audience) -> Json:
         policies = [{"source": passage.source, "text": passage.text} for passage in self.passages]
-        return {"policies": policies or "None covers this. Invent none."}
+        if self.is_all and not policies:
+            return {"policies": "The shop has published none, so look no further. Invent none."}
+        others = {"other_policies": "none"} if self.is_all else {}
+        return {"policies": policies or "None covers this. Invent none."} | others
 
     def in_words(self, to: Audience) -> str:
         if self.closest:
@@ -68,7 +72,7 @@ class Answer(Result):
         return False if self.cards or self.passages else None
 
     def for_model(self, to: Audience) -> Json:
-        return {"message": "Not sent, since there is a result to read. Answer again."}
+        return {"message": "Not sent. Read what came with it, and answer again."}
 
     def in_words(self, to: Audience) -> str:
         """For when its own words were not fit to send."""

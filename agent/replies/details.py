@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from agent.replies.products import offer, prices_of
+from agent.replies.products import MOST_COUNTED, offer, prices_of, uncounted
 from agent.replies.result import Audience, Result, present
 from language.say import paragraphs
 from protocol import Json
@@ -11,7 +11,6 @@ from store.catalog.model import Product, Variant
 
 SHOWN_VARIANTS = 40
 SHOWN_TAGS = 20
-MOST_COUNTED = 10
 DESCRIPTION_LENGTH = 15_000  # Shared among the products.
 
 
@@ -36,6 +35,9 @@ class Details(Result):
     def on_record(self, to: Audience) -> Iterator[str]:
         yield from prices_of(self.products, to)
         yield from self._sums(to).values()
+
+    def descriptions(self) -> Iterator[str]:
+        return (product.description for product in self.products)
 
     def after(self, earlier: list[Result]) -> list[Result]:
         return [*(result for result in earlier if not isinstance(result, Details)), self]
@@ -78,6 +80,7 @@ class Details(Result):
                 "variants": list(map(view, shown)),
                 "more_variants": len(product.variants) - len(shown),
             }
+            | uncounted(shown)
         )
 
 

@@ -1,51 +1,103 @@
 """What the shopper has told the shop about themselves, kept for the whole conversation."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from agent.replies.proof.amounts import amounts, limits
 from agent.replies.result import Audience, Memory, Result, present
 from constants import ADK_KEPT_STATE, REMEMBERED_KEY
 from language.foods import food_name
-from language.say import Language, sentences
+from language.say import ENGLISH, Language, sentences
 from protocol import Json
-from store.money import nearest_minor
+from store.addresses import Address
+from store.checkout.model import Checkout
+from store.money import Money, nearest_minor
+from store.pricing.estimates import likely_shipping, room_for_goods
+
+BUDGET = "budget"  # Its entry for `forget`.
 
 
 @dataclass(frozen=True, slots=True)
 class Kept:
     facts: tuple[str, ...] = ()
     avoid: tuple[str, ...] = ()  # Ingredients and materials, which every add is checked for.
+    budget: Money | None = None  # For the whole order, with tax and shipping.
 
     @classmethod
     def of(cls, state: Mapping[str, Any]) -> Self:
         stored = state.get(ADK_KEPT_STATE, {})
-        return cls(tuple(stored.get("facts", ())), tuple(stored.get("avoid", ())))
+        budget = Money(**stored[BUDGET]) if BUDGET in stored else None
+        return cls(tuple(stored.get("facts", ())), tuple(stored.get("avoid", ())), budget)
 
     def as_json(self) -> Json:
-        return {"facts": list(self.facts), "avoid": list(self.avoid)}
+        budget = {BUDGET: asdict(self.budget)} if self.budget else {}
+        return {"facts": list(self.facts), "avoid": list(self.avoid)} | budget
+
+    def for_model(self) -> Json:
+        return present({"facts": list(self.told), "avoid": list(self.avoid)})
+
+    @property
+    def told(self) -> tuple[str, ...]:
+        """The facts, with the budget as one of them."""
+        return *self.facts, *self._budget(ENGLISH).values()
 
     def in_words(self, say: Language) -> dict[str, str]:
         """By the entry that `forget` takes."""
         avoided = {name: say("no {name}", name=food_name(name, say)) for name in self.avoid}
-        return {fact: fact for fact in self.facts} | avoided
+        return {fact: fact for fact in self.facts} | self._budget(say) | avoided
+
+    def _budget(self, say: Language) -> dict[str, str]:
+        if not self.budget:
+            return {}
+        amount = say.money(self.budget.amount, self.budget.currency)
+        return {BUDGET: say("a budget of {amount}", amount=amount)}
 
 
 @dataclass(frozen=True)
 class AgainstBudget(Result):
-    """The basket's total beside each amount that is kept: a sum that the model may not do."""
+    """The basket beside the budget, and any other amount that is kept. The model does no sums."""
 
     kept: Kept
-    total: int
+    checkout: Checkout | None
 
     def for_model(self, to: Audience) -> Json:
-        told, gaps = " | ".join(self.kept.facts), {}
+        checkout, told, gaps, room = self.checkout, " | ".join(self.kept.told), {}, None
+        quote = checkout.quote if checkout else None
         for figure in sorted({amount.value for amount in amounts(told)} | limits(told)):
-            budget = nearest_minor(float(figure), to.shop.currency)
-            side = "over" if self.total > budget else "under"
-            gaps[to.money(budget)] = f"{to.money(abs(budget - self.total))} {side}"
-        return present({"total_against_budget": gaps})
+            if quote:
+                budget = nearest_minor(float(figure), to.shop.currency)
+                side = "over" if quote.total > budget else "under"
+                gaps[to.money(budget)] = f"{to.money(abs(budget - quote.total))} {side}"
+        if self.kept.budget and not to.shop.connected:
+            address = checkout.basket.address if checkout else Address()
+            left = room_for_goods(to.shop.checkouts.rates, address, quote, self.kept.budget.amount)
+            room = f"about {to.money(left)} at shelf prices, leaving enough for tax and shipping"
+        return present({"total_against_budget": gaps, "budget_left_for_items": room})
+
+    def in_words(self, to: Audience) -> str:
+        """A warning, if the basket is over budget or shipping is likely to take it there."""
+        checkout, budget = self.checkout, self.kept.budget
+        if not (budget and checkout and checkout.status.is_open and checkout.quote.lines):
+            return ""
+        quote, total = checkout.quote, checkout.quote.total
+        if quote.ships and not (quote.shipping or to.shop.connected):
+            goods = sum(line.net for line in quote.lines)
+            total += likely_shipping(to.shop.checkouts.rates, checkout.basket.address, goods)
+        if total <= budget.amount:
+            return ""
+        facts = {
+            "total": to.money(total),
+            "over": to.money(total - budget.amount),
+            "budget": to.money(budget.amount),
+        }
+        if quote.is_tax_estimated or total != quote.total:
+            return to.say(
+                "With estimated shipping and tax the total is {total}, {over} over your budget of"
+                " {budget}.",
+                **facts,
+            )
+        return to.say("The total of {total} is {over} over your budget of {budget}.", **facts)
 
 
 @dataclass(frozen=True)
@@ -59,12 +111,14 @@ class Remembered(Result):
         return bool(self.clashes)
 
     def for_model(self, to: Audience) -> Json:
-        return {"shopper": present(self.kept.as_json())} | present({"warned": self.clashes})
+        return {"shopper": self.kept.for_model()} | present({"warned": self.clashes})
 
     def in_words(self, to: Audience) -> str:
         say, now, before = to.say, self.kept.in_words(to.say), self.before.in_words(to.say)
         dropped = "; ".join(words for key, words in before.items() if key not in now)
-        noted = "; ".join(words for key, words in now.items() if key not in before or now == before)
+        noted = "; ".join(
+            said for key, said in now.items() if before.get(key) != said or now == before
+        )
         return sentences(
             dropped and say("I have forgotten: {things}.", things=dropped),
             noted and say("I will keep in mind: {things}.", things=noted),

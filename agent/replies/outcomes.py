@@ -15,6 +15,8 @@ from store.conversations.model import Want
 from store.errors import InvalidInput, ItemUnavailable, NotFound, ShopError
 from store.inventory.errors import OutOfStock
 
+_WAY_ON = "The shop lists this and any change below your answer. Report none; offer a way on."
+
 
 @dataclass(frozen=True)
 class Done(Result):
@@ -81,12 +83,17 @@ class Refused(Result):
         return True
 
     @property
+    def may_be_explained(self) -> bool:
+        return isinstance(self.error, OutOfStock)
+
+    @property
     def is_slip(self) -> bool:
         """A wrong id or argument, which a model can correct by itself."""
         return isinstance(self.error, InvalidInput | ItemUnavailable | NotFound)
 
     def for_model(self, to: Audience) -> Json:
-        return {"error": self.error.code, "message": describe(self.error, to.say)}
+        refusal = {"error": self.error.code, "message": describe(self.error, to.say)}
+        return refusal | present({"next": self.may_be_explained and _WAY_ON})
 
     def in_words(self, to: Audience) -> str:
         if self.shown and self.shown.checkout.refusal is None:

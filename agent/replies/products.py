@@ -12,10 +12,14 @@ from store.catalog.model import Product, SearchPage, Variant
 from store.conversations.model import Want
 from store.text import shorten
 
+CARD_DETAILS = "card_details"  # In the state, and in the note.
 MAX_PRODUCTS = 18
 LISTED_VARIANTS = 12
 SHOWN_VARIANTS = 16
 DESCRIPTION_LENGTH = 240
+WHOLE_LENGTH = 2400  # For a product that is being asked about.
+WHOLE_CARDS = 4
+MOST_COUNTED = 10
 EARLIER_LISTS = 4
 MOST_COMPARED = 4
 
@@ -28,6 +32,8 @@ class Found(Result):
     is_aside: bool = False  # It only led to an add.
     is_chosen: bool = False  # By the model, for its answer.
     is_comparison: bool = False
+    records: Mapping[str, Product] = field(default_factory=dict)  # By id, and not abridged.
+    room: int = 0  # For each whole description, in characters. With none, only excerpts.
 
     @property
     def needs_model(self) -> bool:
@@ -41,7 +47,7 @@ class Found(Result):
         page = self.page
         products = [
             _view(product, to)
-            | present({"about": shorten(product.description, DESCRIPTION_LENGTH)})
+            | self._described(product, self.room)
             | present({"has_what_they_avoid": self.ruled_out.get(product.id)})
             for product in page.products
         ]
@@ -50,18 +56,32 @@ class Found(Result):
             "searched_for": page.corrected,
             "only_some_words_matched": page.partial,
             "categories": list(page.categories),
+            "all_that_is_sold": list(page.whole_range),
         }
         return {"products": products} | present(more)
+
+    def _described(self, product: Product, room: int) -> Json:
+        record = self.records.get(product.id, product)
+        if not room or len(record.description) > room:
+            return present({"about": shorten(product.description, max(room, DESCRIPTION_LENGTH))})
+        weights = {variant.grams for variant in record.variants}
+        whole = {
+            "description": record.description,
+            "attributes": shorten("; ".join(map(": ".join, record.attributes)), room),
+            "shipping_grams": len(weights) == 1 and weights.pop(),
+        }
+        return present(whole)
+
+    def descriptions(self) -> Iterator[str]:
+        return (product.description for product in self.records.values())
 
     def in_words(self, to: Audience) -> str:
         page, say, count = self.page, to.say, len(self.page.products)
         if not page.products:
             offer = say("You could try: {categories}.", categories=", ".join(page.categories))
             return sentences(say("I found nothing like that."), offer if page.categories else "")
-        if self.is_aside:
+        if self.is_aside or self.is_chosen:
             return ""
-        if self.is_chosen:
-            return say("Here is what I found.")
         if page.partial:
             return say("Nothing matches all of that. These come closest.")
         if page.has_more:
@@ -101,6 +121,11 @@ class Found(Result):
         earlier = [one for one in lists if one and one != _in_brief(shown)]
         state[ADK_EARLIER_LISTS_STATE] = earlier[-EARLIER_LISTS:]
         state[ADK_SEARCH_RESULTS_STATE] = shown
+        # The next question is most often about these, and then takes no call to look them up.
+        state[CARD_DETAILS] = [
+            {"n": n} | self._described(product, WHOLE_LENGTH)
+            for n, product in enumerate(self.page.products[:WHOLE_CARDS], start=1)
+        ]
 
     def leading_to(self, variant_ids: set[str]) -> "Found | None":
         taken = tuple(
@@ -125,7 +150,8 @@ class Found(Result):
             return self if first.is_aside else first
         products = {product.id: product for product in (*first.page.products, *self.page.products)}
         latest = tuple(products.values())[-MAX_PRODUCTS:]
-        return replace(self, page=replace(self.page, products=latest, corrected=None))
+        page = replace(self.page, products=latest, corrected=None)
+        return replace(self, page=page, records={**first.records, **self.records})
 
 
 def offer(variant: Variant, to: Audience) -> Json:
@@ -138,6 +164,12 @@ def offer(variant: Variant, to: Audience) -> Json:
             "sold_out": not variant.in_stock,
         }
     )
+
+
+def uncounted(variants: Sequence[Variant]) -> Json:
+    """Nobody has counted it, so "in stock" would say more than the shop knows."""
+    is_uncounted = all(variant.available is None for variant in variants)
+    return {"stock": "uncounted; say it can be ordered"} if is_uncounted else {}
 
 
 def prices_of(products: Iterable[Product], to: Audience) -> Iterator[str]:
@@ -161,12 +193,18 @@ def _in_brief(views: list[Json]) -> list[Json]:
 
 
 def _view(product: Product, to: Audience) -> Json:
+    def stocked(variant: Variant) -> Json:
+        """A low count saves the model an add that would be refused."""
+        is_low = (variant.available or 0) <= MOST_COUNTED
+        return offer(variant, to) | present({"left": is_low and variant.available})
+
     if len(product.variants) == 1 or product.variant_named:
-        return {"title": product.variants[0].title} | offer(product.variants[0], to)
-    variants = [{"variant": v.label} | offer(v, to) for v in product.variants[:SHOWN_VARIANTS]]
+        best = product.variants[0]
+        return {"title": best.title} | stocked(best) | uncounted([best])
+    variants = [{"variant": v.label} | stocked(v) for v in product.variants[:SHOWN_VARIANTS]]
     hidden = len(product.variants) - len(variants)
     more = {"more_variants": f"{hidden}; search with the size or colour"} if hidden else {}
-    return {"title": product.title, "variants": variants} | more
+    return {"title": product.title, "variants": variants} | more | uncounted(product.variants)
 
 
 def _line(product: Product, to: Audience) -> str:

@@ -76,6 +76,10 @@ class Result:
         """Text whose amounts of money the model may repeat."""
         return [json.dumps(self.for_model(to), ensure_ascii=False)]
 
+    def descriptions(self) -> Iterable[str]:
+        """Those that it gave the model to read."""
+        return ()
+
     def offered(self) -> Iterable[Variant]:
         """The products that it shows the shopper, for staff to see later."""
         return ()
@@ -99,6 +103,11 @@ class Result:
     @property
     def has_failed(self) -> bool:
         """What was asked for did not all happen, so the shop writes the reply."""
+        return False
+
+    @property
+    def may_be_explained(self) -> bool:
+        """Though it failed, a model that has read it may answer, above the shop's own account."""
         return False
 
     @property

@@ -6,6 +6,7 @@ from agent.replies.result import Audience, present
 from protocol import Json
 from store.addresses import Address
 from store.checkout.model import Checkout
+from store.pricing.estimates import added_percent
 from store.pricing.outlook import Prospect, shipping_outlook
 from store.settings.rates import EVERYWHERE
 
@@ -28,6 +29,16 @@ def shipping_rates(checkout: Checkout | None, to: Audience) -> Json:
     if len(zones) > SHOWN_ZONES:
         rates["other places"] = "save the country to see"
     return present({"shipping_rates": rates})
+
+
+def added_tax(checkout: Checkout | None, to: Audience) -> str:
+    """For the model, so that it leaves room in a budget."""
+    address = checkout.basket.address if checkout else Address()
+    if to.shop.connected or address.address_country:
+        return ""
+    rates = to.shop.checkouts.rates
+    percent = added_percent(rates, address).normalize()
+    return f"{percent:f}% is added to taxable items in {rates.tax.home}" if percent else ""
 
 
 def to_free_shipping(checkout: Checkout, to: Audience) -> str:

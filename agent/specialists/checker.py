@@ -12,6 +12,7 @@ from agent.specialists.proposal import Goal, Item, Proposal
 from language.say import Language
 from store.basket import MAX_QUANTITY
 from store.catalog.model import Product
+from store.pricing.estimates import likely_extras
 
 MAX_ITEMS = 32  # As many as one message can add.
 
@@ -40,11 +41,12 @@ class Worksheet:
     budget: int | None
     is_budget_quoted: bool  # The figure is the shopper's own.
     wishes: list[str]  # What records cannot show.
+    language: str  # The catalog's.
     picks: list[Pick] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
     def allows(self, product: Product) -> bool:
-        return all(is_free_of(product, name) != "unmet" for name in self.excluded)
+        return all(is_free_of(product, name, self.language) != "unmet" for name in self.excluded)
 
 
 def check(
@@ -73,7 +75,10 @@ def check(
             failures += [f"{p.variants[0].id}: it has no ingredient list" for p in unlisted]
     if items:
         total = sum(item.subtotal for item in items)
-        goals += _budget(sheet, total, to)
+        bought = [(item.variant, item.quantity) for item in items]
+        extras = 0 if to.shop.connected else likely_extras(to.shop.checkouts.rates, bought)
+        total += extras
+        goals += _budget(sheet, total, bool(extras), to)
         if sheet.budget is not None and total > sheet.budget:
             failures.append(f"Over budget by {to.money(total - sheet.budget)}")
         goals += [
@@ -123,12 +128,15 @@ def _need(shelf: Shelf, chosen: list[tuple[Product, int]], say: Language) -> Goa
     return Goal(need, "met")
 
 
-def _budget(sheet: Worksheet, total: int, to: Audience) -> Iterator[Goal]:
+def _budget(sheet: Worksheet, total: int, has_extras: bool, to: Audience) -> Iterator[Goal]:
     if sheet.budget is None:
         return
     if sheet.is_budget_quoted:
-        text = to.say(
-            "within {budget}, before shipping and any added tax", budget=to.money(sheet.budget)
+        facts = {"budget": to.money(sheet.budget), "total": to.money(total)}
+        text = (
+            to.say("within {budget} (about {total} with shipping and tax)", **facts)
+            if has_extras
+            else to.say("within {budget}, before shipping and any added tax", **facts)
         )
         yield Goal(text, "met" if total <= sheet.budget else "unmet")
     else:

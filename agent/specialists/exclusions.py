@@ -22,9 +22,11 @@ async def screen(variant_ids: Collection[str], avoid: Sequence[str], to: Audienc
     if not (variant_ids and avoid):
         return Screening()
     say, clashes, doubts = to.say, [], []
+    language = to.shop.settings.language
     for product in (await to.shop.catalog.products(*variant_ids)).values():
         title = product.variants[0].title
-        if found := {name: traces for name in avoid if (traces := traces_of(product, name))}:
+        traced = {name: traces_of(product, name, language) for name in avoid}
+        if found := {name: traces for name, traces in traced.items() if traces}:
             words = list(dict.fromkeys(word for traces in found.values() for word in traces))
             clashes.append(
                 say(
@@ -36,7 +38,9 @@ async def screen(variant_ids: Collection[str], avoid: Sequence[str], to: Audienc
                 )
             )
         # Only for food, where silence could be taken for safety.
-        elif unsure := [n for n in avoid if is_food(n) and is_free_of(product, n) == "unknown"]:
+        elif unsure := [
+            n for n in avoid if is_food(n) and is_free_of(product, n, language) == "unknown"
+        ]:
             doubts.append(
                 say(
                     "The shop's record does not settle whether {title} is free of {names}.",

@@ -1,11 +1,12 @@
-"""What a product's own text says about its ingredients and servings. It reads English only."""
+"""What a product's own text says about its ingredients and servings."""
 
 import re
 
+from agent.specialists.foreign_labels import read_label
 from agent.specialists.ingredients import FAMILIES, MATERIALS, OTHERS
 from agent.specialists.proposal import GoalStatus
 from store.catalog.model import Product
-from store.catalog.search.words import stems, words
+from store.catalog.search.words import stem, stems, words
 
 _COVERED = {tuple(stems(name)): set(stems(members)) for name, members in FAMILIES.items()}
 _KINDS = {tuple(stems(name)): set(stems(kinds)) for name, kinds in MATERIALS.items()}
@@ -62,15 +63,23 @@ def is_food(name: str) -> bool:
     return tuple(stems(name)) in _COVERED or _KNOWN.issuperset(stems(name))
 
 
-def traces_of(product: Product, excluded: str) -> list[str]:
+def traces_of(product: Product, excluded: str, language: str = "en") -> list[str]:
     """The product's own words for what is excluded, such as "cashews" for "tree nuts"."""
-    declared, name = _declared(product), tuple(stems(excluded))
-    if family := _COVERED.get(name) or _KINDS.get(name):
-        found = family & declared
+    variant, name = product.variants[0], tuple(stems(excluded))
+    family = _COVERED.get(name) or _KINDS.get(name)
+    text = ". ".join([variant.title, _label(product), *variant.tags])
+    if foreign := read_label(text, language):
+        rest, named = foreign
+        own = [word for key, its in named.items() if stem(key) in (family or name) for word in its]
+        if own:
+            return list(dict.fromkeys(own))
+        declared = _mentions(rest.split("."))  # Many words, such as gluten, are the English ones.
     else:
-        found = set(name) if declared.issuperset(name) else set()
-    variant = product.variants[0]
-    own = words(" ".join([variant.title, _label(product), *variant.tags])) if found else []
+        declared = _declared(product)
+    found = (family or set(name)) & declared
+    if not (family or declared.issuperset(name)):
+        return []
+    own = words(text) if found else []
     spelled = {part: word for word in own for part in stems(word) if part in found}
     return list(spelled.values()) or sorted(found)
 
@@ -82,9 +91,9 @@ def _declared(product: Product) -> set[str]:
     return _mentions([variant.title, *(listed[1].split(".") if listed else sentences), *warnings])
 
 
-def is_free_of(product: Product, excluded: str) -> GoalStatus:
+def is_free_of(product: Product, excluded: str, language: str = "en") -> GoalStatus:
     """Only a list of known ingredients can clear a product, and only of a known family."""
-    if traces_of(product, excluded):
+    if traces_of(product, excluded, language):
         return "unmet"
     listed, name = _INGREDIENTS.search(_label(product)), tuple(stems(excluded))
     family = _COVERED.get(name)

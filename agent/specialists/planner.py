@@ -21,9 +21,11 @@ from agent.turn.grounding import is_grounded
 from agent.turn.state import kept_of, turn_of
 from constants import ADK_HISTORY_STATE
 from protocol import Json
+from store.addresses import Address
 from store.catalog.model import Product, Search
 from store.catalog.service import Catalog
 from store.money import nearest_minor
+from store.pricing.estimates import room_for_goods
 from store.text import shorten
 
 ROUNDS = 3
@@ -84,7 +86,7 @@ class BasketPlanner:
         """
         say, session = turn_of(tool_context).audience.say, tool_context.session
         # The shopper's own words too, lest the root agent's summary drop an allergy.
-        heard = [*kept_of(tool_context).facts]
+        heard = [*kept_of(tool_context).told]
         heard += [words for words, _ in session.state.get(ADK_HISTORY_STATE, [])]
         heard.append(heard_in(events_of_turn(session)))
         asked = {"request": request, "shopper_said": heard}
@@ -144,6 +146,7 @@ class BasketPlanner:
             is_budget_quoted=budget is not None
             and Decimal(str(budget)) in numbers(" | ".join(heard)),
             wishes=list(dict.fromkeys(filter(None, map(label, goals.wishes)))),
+            language=to.shop.settings.language,
         )
 
     async def _shelf(self, need: Need, name: str) -> Shelf:
@@ -175,9 +178,12 @@ def _brief(sheet: Worksheet, to: Audience) -> Json:
         }
         for number, shelf in enumerate(sheet.shelves)
     ]
+    budget = sheet.budget
+    if budget and not to.shop.connected:
+        budget = room_for_goods(to.shop.checkouts.rates, Address(), None, budget)
     return {
         "needs": needs,
-        "budget": sheet.budget and to.money(sheet.budget),
+        "budget": None if budget is None else to.money(budget),
         "exclude": sheet.excluded,
         "last_picks": [pick.model_dump() for pick in sheet.picks],
         "failures": sheet.failures,

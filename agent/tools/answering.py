@@ -24,6 +24,7 @@ from store.conversations.model import Want
 from store.shop import Shop
 
 PASSAGES_READ = 6
+SHORT_POLICIES = 3000  # Characters.
 DEFAULT_FOLDER = Path("policies")
 DEMO_CONTACT = "hello@shop.example"
 
@@ -34,6 +35,7 @@ class AnsweringTools:
     policies: Policies
     contact: str | None
     has_model: bool
+    few_passages: list[Passage] | None  # All of them, if they are short enough to read at once.
 
     @classmethod
     def of(cls, shop: Shop, settings: AgentSettings, has_model: bool) -> Self:
@@ -41,9 +43,11 @@ class AnsweringTools:
             demo.FOLDER / "policies" if shop.is_demo else DEFAULT_FOLDER
         )
         language = "en" if folder.is_relative_to(demo.FOLDER) else shop.settings.language
-        policies = Policies(read_passages(folder), shop.settings.synonyms, language)
+        passages = read_passages(folder)
+        is_short = sum(len(p.source) + len(p.text) for p in passages) <= SHORT_POLICIES
+        policies = Policies(passages, shop.settings.synonyms, language)
         contact = settings.contact or (DEMO_CONTACT if shop.is_demo else None)
-        return cls(shop, policies, contact, has_model)
+        return cls(shop, policies, contact, has_model, passages if is_short else None)
 
     async def answer_policy_question(self, tool_context: ToolContext, request: Request) -> Result:
         """Read the shop's policies on a subject: returns, delivery, FAQ."""
@@ -68,7 +72,6 @@ class AnsweringTools:
         """Send your reply and end the turn.
 
         Args:
-            text: With no amount from a description.
             product_ids: Cards to show, in the order that your text names them.
             compare: Show up to 4 side by side.
             sources: Of the policies used.

@@ -9,11 +9,13 @@ from google.adk.tools import ToolContext
 from pydantic import Field
 
 from agent.replies.details import Details
-from agent.replies.products import Found
+from agent.replies.products import WHOLE_LENGTH, Found
 from agent.replies.result import Result
 from agent.specialists.labels import traces_of
 from agent.tools.shop_tool import AS_WHOLE
+from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import kept_of, turn_of
+from language.questions import is_asking
 from store.catalog.errors import UnknownItem
 from store.catalog.model import Product, Search, SearchPage, Sort
 from store.conversations.model import Want
@@ -22,6 +24,7 @@ from store.shop import Shop
 
 PAGE_SIZE = 6
 MOST_DETAILED = 6
+DESCRIPTIONS_LENGTH = 8000  # Shared among the products, when the shopper is asking something.
 
 Id = Annotated[str, Field(max_length=254)]
 Price = Annotated[float, Field(ge=0, le=10**8)]
@@ -67,7 +70,8 @@ class CatalogTools:
             limit=PAGE_SIZE,
         )
         found = await presented(await self.shop.catalog.search(search), tool_context)
-        return replace(found, wanted=_in_vain(search, found.page))
+        room = room_for(len(found.page.products), tool_context)
+        return replace(found, wanted=_in_vain(search, found.page), room=room)
 
     async def get_product_details(
         self,
@@ -87,12 +91,20 @@ class CatalogTools:
 async def presented(page: SearchPage, context: Context) -> Found:
     """Checked against the whole description, which is then cut to the product's own words."""
     abridged = await turn_of(context).audience.shop.catalog.abridged(page.products)
-    return Found(replace(page, products=abridged), _ruled_out(page.products, context))
+    records = {product.id: product for product in page.products}
+    ruled_out = _ruled_out(page.products, context)
+    return Found(replace(page, products=abridged), ruled_out, records=records)
+
+
+def room_for(count: int, context: Context) -> int:
+    """For each of so many descriptions. A question may be settled anywhere in one."""
+    is_question = count and is_asking(heard_in(events_of_turn(context.session)))
+    return min(WHOLE_LENGTH, DESCRIPTIONS_LENGTH // count) if is_question else 0
 
 
 def _ruled_out(products: Iterable[Product], context: Context) -> dict[str, list[str]]:
-    avoid = kept_of(context).avoid
-    return {p.id: [name for name in avoid if traces_of(p, name)] for p in products}
+    avoid, language = kept_of(context).avoid, turn_of(context).audience.shop.settings.language
+    return {p.id: [name for name in avoid if traces_of(p, name, language)] for p in products}
 
 
 def _in_vain(search: Search, page: SearchPage) -> Want | None:

@@ -10,8 +10,11 @@ from google.adk.agents.context import Context
 from agent.replies.answers import PoliciesRead
 from agent.replies.products import Found
 from agent.tools.answering import AnsweringTools
-from agent.tools.catalog import PAGE_SIZE, presented
+from agent.tools.catalog import PAGE_SIZE, presented, room_for
+from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import turn_of
+from language.questions import is_asking
+from protocol import Json
 from store.catalog.model import Product, Search, SearchPage
 from store.catalog.search.language import language_of
 
@@ -22,20 +25,26 @@ LOOSE_HITS = 3
 VARIANTS = 32  # Shared too. Each one is some 90 bytes of prompt.
 PASSAGES = 2
 READ_LENGTH = 600
+SHORTEST_TYPO = 5  # Letters. A shorter word is one slip away from too many others.
 PREVIEWED = 4
 
 _BETWEEN_THINGS = re.compile(
     r"\b(?:(?:ship|deliver)(?: it| them)? to|my address)\b[^;!?\n]*"  # A street is no product.
-    r"|[,;:!?\n]|\.(?!\S)|\b(?:and|plus|then|but)\b",
+    r"|[,;:!?\n]|\.(?!\S)|\b(?:and|plus|then|but|or|vs|versus|und|oder|et|ou|y)\b",
     re.I,
 )
 # The catalog's search would take these for part of a product's name.
 _ASKING = re.compile(
     r"\b(?:add(?: \d+)?|put|take|order|remove|swap|(?:my|the) (?:basket|cart)|check ?out|how much"
     r"|cost|yes|no|ok|okay|thank|instead|too|more|another|first|second|third|last|ones?|two|three"
-    r"|four|five|six|(?:jar|bag|box|pack|bottle|pair|carton|tin|can)(?:e?s)? of|i['\u2019]ll)\b",
+    r"|four|five|six|(?:jar|bag|box|pack|bottle|pair|carton|tin|can)(?:e?s)? of|i['\u2019]?ll"
+    r"|u|pls|plz|rn|ugh|hmm|ah|oh|yep|yeah|sorry|just|actually|really|maybe|guys|if|so|will|how"
+    r"|ive|dont|doesnt|try|make|same|other|difference|between|made|weighs?|fine|lot|my total"
+    r"|go ahead|cheap(?:e(?:r|st))?"
+    r"|(?:my|for) (?:wife|husband|mum|mom|dad|son|daughter|friend))\b",
     re.I,
 )
+_CHEAPEST = re.compile(r"\b(?:cheapest|least expensive)\b", re.I)
 # An email address, a postal code, a phone number or a street. A town may be called Orange.
 _CONTACT_DETAILS = re.compile(
     r"@|\d{4}|\b[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}\b|\b(?:street|st|road|rd|lane|avenue|ave)\b", re.I
@@ -48,18 +57,20 @@ class Lookahead:
 
     async def products(self, heard: str, context: Context) -> dict[str, Found]:
         """The best few for each thing that is named, by the words that found them."""
-        pieces = (_ASKING.sub(" ", p).split() for p in _BETWEEN_THINGS.split(heard[:READ_LENGTH]))
-        named = dict.fromkeys(" ".join(piece) for piece in pieces if len(piece) <= MOST_WORDS)
-        phrases, found = list(filter(self._names_something, named))[-MOST_PHRASES:], {}
+        pieces = _BETWEEN_THINGS.split(heard[:READ_LENGTH])
+        named = {" ".join(_ASKING.sub(" ", piece).split()): piece for piece in pieces}
+        short = (phrase for phrase in named if len(phrase.split()) <= MOST_WORDS)
+        phrases, found = list(filter(self._names_something, short))[-MOST_PHRASES:], {}
         for phrase in phrases:
             search = Search(phrase, limit=min(PAGE_SIZE, HITS // len(phrases)))
-            page = await self.desk.shop.catalog.search(search)
+            if _CHEAPEST.search(named[phrase]):
+                search = replace(search, sort="price_asc", in_stock_only=True)
+            page = self._without_strays(await self.desk.shop.catalog.search(search), phrase)
             sizes = accumulate(1 if p.variant_named else len(p.variants) for p in page.products)
             fitting = max(1, sum(size <= VARIANTS // len(phrases) for size in sizes))
             kept = page.products[: min(fitting, LOOSE_HITS) if page.partial else fitting]
             page = replace(page, products=kept, has_more=page.has_more or kept != page.products)
-            if page.products:
-                found[phrase] = await presented(page, context)
+            found[phrase] = await presented(page, context)
         turn = turn_of(context)
         if turn.preview and not _CONTACT_DETAILS.search(heard[:READ_LENGTH]):
             held = turn.ends.shown.checkout if turn.ends.shown else None
@@ -68,11 +79,41 @@ class Lookahead:
                 await turn.preview(Found(SearchPage(products)), turn.audience)
         return found
 
+    def for_model(self, likely: dict[str, Found], context: Context) -> Json:
+        """A question gets whole descriptions, and what is not sold, so that it takes one call."""
+        to, pages = turn_of(context).audience.model, [found.page for found in likely.values()]
+        room = room_for(sum(len(page.products) for page in pages), context)
+        views = {
+            words: replace(found, page=replace(found.page, whole_range=()), room=room).for_model(to)
+            for words, found in likely.items()
+            if found.page.products
+        }
+        if not is_asking(heard_in(events_of_turn(context.session))):
+            return {"likely": views}
+        # Words in another language than the catalog's find nothing, whatever is sold.
+        is_telling = turn_of(context).language in ("", self.desk.shop.settings.language)
+        return {
+            "likely": views,
+            "searched_in_vain": is_telling and [words for words in likely if words not in views],
+            "all_that_is_sold": max((page.whole_range for page in pages), default=()),
+        }
+
     def policies(self, heard: str) -> PoliciesRead | None:
+        if self.desk.few_passages is not None and is_asking(heard):
+            return PoliciesRead(heard, self.desk.few_passages, is_all=True)
         matches = self.desk.policies.find(heard[:READ_LENGTH], PASSAGES)
-        is_likely = "?" in heard or any(match.is_close for match in matches)
+        is_likely = is_asking(heard) or any(match.is_close for match in matches)
         passages = [match.passage for match in matches]
         return PoliciesRead(heard, passages) if passages and is_likely else None
+
+    def _without_strays(self, page: SearchPage, phrase: str) -> SearchPage:
+        """Talk is not a query: "mum" is no slip for "mud", and "hold" is in many descriptions."""
+        if not (page.partial or page.corrected):
+            return page
+        meant = [word for word in (page.corrected or "").split() if len(word) >= SHORTEST_TYPO]
+        words = " ".join([phrase, *meant])
+        kept = tuple(p for p in page.products if self._is_named(p, words, is_loose=False))
+        return replace(page, products=kept, corrected=None)
 
     def _worth_showing(
         self, found: dict[str, Found], in_basket: Collection[str]

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Annotated
 
 from google.adk.tools import ToolContext
 from pydantic import Field
 
-from agent.replies.kept import Kept, Remembered
+from agent.replies.kept import BUDGET, Kept, Remembered
+from agent.replies.proof.amounts import numbers
 from agent.replies.result import Result
 from agent.specialists.exclusions import screen
+from agent.tools.catalog import Price
 from agent.tools.shop_tool import ActionOnly
-from agent.turn.grounding import is_grounded
+from agent.turn.grounding import all_heard, is_grounded
 from agent.turn.state import access_of, kept_of, turn_of
 from store.errors import InvalidInput
+from store.money import Money, nearest_minor
 from store.shop import Shop
 from store.text import one_line
 
@@ -31,6 +35,7 @@ class MemoryTools:
         tool_context: ToolContext,
         facts: Phrases | None = None,
         avoid: Phrases | None = None,
+        budget: Price | None = None,
         forget: Phrases | None = None,
         forget_all: Annotated[bool, ActionOnly] = False,
     ) -> Result:
@@ -39,16 +44,23 @@ class MemoryTools:
         Args:
             facts: Short, in their language.
             avoid: Ingredients or materials, in English: tree nuts, gluten, meat, wool.
+            budget: Most for the whole order.
             forget: Entries that no longer hold.
         """
         turn, before = turn_of(tool_context), kept_of(tool_context)
         told = " | ".join([*(facts or ()), *(avoid or ())])
-        if not (turn.message.actions or is_grounded(told, tool_context)):
+        limit = Money(nearest_minor(budget or 0, self.shop.currency), self.shop.currency)
+        stated = turn.audience.model.money(limit.amount) if budget else ""
+        is_theirs = not budget or Decimal(str(budget)) in numbers(all_heard(tool_context))
+        if not (turn.message.actions or (is_theirs and is_grounded(told, tool_context, stated))):
             raise InvalidInput("Keep only amounts that the shopper gave.")
         start = Kept() if forget_all else before
+        budget_names = {BUDGET, *start.told} - set(start.facts)
+        standing = start.budget if budget_names.isdisjoint(forget or ()) else None
         kept = Kept(
             _merged(start.facts, facts or (), forget or ()),
             _merged(start.avoid, avoid or (), forget or ()),
+            limit if limit.amount else standing,
         )
         clashes: tuple[str, ...] = ()
         if new := [name for name in kept.avoid if name not in before.avoid]:

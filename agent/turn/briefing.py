@@ -1,5 +1,7 @@
 """What the model is shown before the shopper's message: the last few turns, and the shop note."""
 
+from datetime import UTC, datetime
+
 from babel import Locale
 from google.adk.agents.context import Context
 from google.adk.models import LlmRequest
@@ -9,8 +11,9 @@ from google.genai import types
 from agent.replies.checkout import CheckoutShown
 from agent.replies.kept import AgainstBudget
 from agent.replies.note import HOST_CHAT, write_note
-from agent.replies.result import Result, present
-from agent.replies.shipping import shipping_rates
+from agent.replies.products import CARD_DETAILS
+from agent.replies.result import Result
+from agent.replies.shipping import added_tax, shipping_rates
 from agent.tools.lookahead import Lookahead
 from agent.tools.orders import after_sale_news
 from agent.turn.events import events_of_turn, heard_in
@@ -23,6 +26,7 @@ from constants import (
     ADK_SEARCH_RESULTS_STATE,
 )
 from language.orders.progress import progress
+from language.questions import is_asking
 from language.say import ENGLISH
 from protocol import Json
 from store.shop import Shop
@@ -75,7 +79,7 @@ class Briefing(BaseTool):
     async def _known(self, context: Context) -> Json:
         turn, state, shop = turn_of(context), context.session.state, self._shop
         kept, to = kept_of(context), turn.audience.model
-        known: Json = {"shopper": present(kept.as_json())}
+        known: Json = {"shopper": kept.for_model()}
 
         def note(result: Result) -> None:
             """What the model is shown, it may also quote."""
@@ -89,9 +93,10 @@ class Briefing(BaseTool):
             known |= turn.ends.shown.for_model(to)
             if not checkout.order:
                 known["order"] = turn.ends.earlier_order = await self._earlier_order(context)
-                note(AgainstBudget(kept, checkout.quote.total))
         else:
             known |= shipping_rates(None, to)
+        basket = checkout if checkout and not checkout.order else None
+        note(AgainstBudget(kept, basket))
         for news in await after_sale_news(shop, context):
             note(news)
         known[HOST_CHAT] = [{speaker: words} for speaker, words in turn.message.host_chat]
@@ -102,8 +107,12 @@ class Briefing(BaseTool):
             return known
         heard = heard_in(events_of_turn(context.session))
         likely = await ahead.products(heard, context)
-        known["likely"] = {words: found.for_model(to) for words, found in likely.items()}
+        known |= ahead.for_model(likely, context)
         turn.ends.noted += likely.values()
+        known["today"] = f"{datetime.fromtimestamp(shop.clock(), UTC):%a %d %b %Y}"
+        if is_asking(heard):
+            known[CARD_DETAILS] = state.get(CARD_DETAILS)
+        known["tax"] = added_tax(basket, to)
         if policies := ahead.policies(heard):
             note(policies)
         return {"sells": await shop.catalog.categories(), "contact": ahead.desk.contact} | known

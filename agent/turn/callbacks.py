@@ -11,16 +11,27 @@ from google.genai import types
 
 from agent.models import offline
 from agent.models.meter import current_meter
+from agent.replies.note import write_note
+from agent.replies.proof.amounts import in_local_format
 from agent.replies.proof.draft import Draft
 from agent.tools.shop_tool import ShopTool
 from agent.turn.closing import close_turn
 from agent.turn.events import events_of_turn, latest_calls, text_of
-from agent.turn.grounding import has_known_amounts, is_grounded
-from agent.turn.state import Turn, turn_of
+from agent.turn.grounding import made_up_in
+from agent.turn.state import MadeUp, Turn, turn_of
 from constants import ADK_TURN_STATE
+from language.say import ENGLISH
 from protocol import Json
 
 MAX_CALLS_AT_ONCE = 32
+
+_WHY_NOT_SENT: dict[MadeUp, str] = {
+    "amount": "It has an amount that is not on record, such as a sum of your own. Leave that out."
+    " A description's amount of cover or donation may be quoted word for word, in quotation marks.",
+    "reference": "It has an order reference that is not on record.",
+    "deed": "It says that something was done which no call did in this turn. Make the call if they"
+    " asked for it, or else say only how things stand.",
+}
 
 
 def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> LlmResponse | None:
@@ -31,7 +42,7 @@ def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> 
         return offline.response(
             [types.Part.from_function_call(name=a.tool, args=a.arguments) for a in actions]
         )
-    if turn.steps.finish_the_request(events):
+    if turn.steps.finish_the_request(events) and not _send_back(callback_context, llm_request):
         # Words that came as an argument are checked and sent like any others.
         said = offline.response([types.Part(text=turn.steps.spoken(events))])
         turn.voice.call_did_not_run = False
@@ -49,6 +60,20 @@ def before_model(callback_context: CallbackContext, llm_request: LlmRequest) -> 
     return offline.answer(llm_request) if turn.voice.fell_back else None
 
 
+def _send_back(context: CallbackContext, llm_request: LlmRequest) -> bool:
+    """An answer that would be dropped gets one more try, unless the shop has a failure to tell."""
+    turn, events = turn_of(context), events_of_turn(context.session)
+    is_shops_turn = turn.steps.silence_model(events) or any(s.result.has_failed for s in turn.steps)
+    if turn.voice.was_sent_back or is_shops_turn:
+        return False
+    if not (made_up := made_up_in(turn.steps.spoken(events), context)):
+        return False
+    turn.voice.was_sent_back, turn.voice.made_up = True, made_up
+    why = types.Part(text=write_note({"answer_not_sent": _WHY_NOT_SENT[made_up]}))
+    llm_request.contents.append(types.Content(role="user", parts=[why]))
+    return True
+
+
 def after_model(callback_context: CallbackContext, llm_response: LlmResponse) -> None:
     """Take out words that the shopper must not see, before ADK streams or stores them.
 
@@ -60,7 +85,7 @@ def after_model(callback_context: CallbackContext, llm_response: LlmResponse) ->
     text = text_of(llm_response)
 
     def check(words: str) -> bool:
-        return is_grounded(words, callback_context)
+        return not made_up_in(words, callback_context)
 
     if llm_response.partial:
         ready = turn.voice.draft.release(text, check)
@@ -68,10 +93,12 @@ def after_model(callback_context: CallbackContext, llm_response: LlmResponse) ->
         llm_response.content = types.Content(role="model", parts=parts) if ready else None
         return
     turn.voice.draft = Draft()
-    turn.voice.made_up = None
-    if text and not check(text):
-        turn.voice.made_up = "reference" if has_known_amounts(text, callback_context) else "amount"
+    if _is_usable(llm_response):
+        turn.voice.made_up = made_up_in(text, callback_context) if text else None
+    if turn.voice.made_up:
         _drop_words(llm_response)
+    elif turn.audience.say is not ENGLISH:
+        _localise_money(llm_response, turn)
     _give_own_ids(llm_response, events)
     if not _is_usable(llm_response):
         llm_response.content = llm_response.finish_reason = None
@@ -84,7 +111,7 @@ def on_model_error(
     """The offline model stands in, unless a step has run: it must not run again."""
     turn = turn_of(callback_context)
     if latest_calls(_own_events(callback_context)):
-        turn.voice.is_cut_short = True
+        turn.voice.is_cut_short = not (turn.voice.was_sent_back and turn.voice.made_up)
         return offline.response([])
     turn.voice.fell_back = True
     return offline.answer(llm_request)
@@ -120,6 +147,13 @@ def _drop_words(response: LlmResponse) -> None:
     response.content = types.Content(
         role="model", parts=[p for p in parts if p.thought or not p.text]
     )
+
+
+def _localise_money(response: LlmResponse, turn: Turn) -> None:
+    to = turn.audience
+    for part in (response.content and response.content.parts) or []:
+        if part.text and not part.thought:
+            part.text = in_local_format(part.text, to.shop.currency, to.say.code)
 
 
 def _give_own_ids(response: LlmResponse, events: list[Event]) -> None:

@@ -1,18 +1,19 @@
 """Ending a turn: what the shop adds to the model's words, and what the conversation keeps."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from google.adk.events import Event
 from google.adk.sessions import Session
 from google.genai import types
 
+from agent.replies.kept import AgainstBudget
 from agent.replies.outcomes import Refused
 from agent.replies.reply import Findings
 from agent.replies.result import Memory, Source, present
 from agent.turn.events import events_of_turn, heard_in, words_in
-from agent.turn.state import Turn
+from agent.turn.state import Turn, kept_in
 from constants import ADK_FINGERPRINT_STATE, ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, SOURCES_KEY
 from language.say import Language, paragraphs, sentences
 from store.conversations.model import Press
@@ -23,6 +24,8 @@ REMEMBERED_TURNS = 6
 REMEMBERED_PRESSES = 8
 REMEMBERED_LENGTH = 1000
 
+_BUDGET_WARNING = "budget_warning"  # In the state: the one last given.
+
 
 def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
     """The shop's own part of the reply: text, and the data parts as one part's metadata."""
@@ -30,8 +33,11 @@ def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
     found = Findings([*turn.steps.news(events), *turn.meanwhile.results], turn.audience)
     words = "" if turn.voice.is_outdated else words_in(events)
     cautions, sources = found.cautions(), found.sources() if words else []
-    summary = "" if words else _summary(turn, found, events)
-    turn.ends.remembered = _heard(turn, events), paragraphs(words or summary, cautions)
+    cautions = sentences(cautions, _over_budget(turn, found, session.state, state))
+    # Whatever a model says of a refusal, the shop tells of it too.
+    has_refusal = any(step.result.may_be_explained for step in turn.steps)
+    summary = _summary(turn, found, events) if has_refusal or not words else ""
+    turn.ends.remembered = _heard(turn, events), paragraphs(words, summary, cautions)
     _remember(turn, session.state, state)
     found.remember(state)
     if found.checkout:
@@ -45,7 +51,7 @@ def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
         standing_in(say) if turn.voice.fell_back else "",
         "" if wants_data else paragraphs(found.in_full(), _named(sources, say)),
     )
-    turn.ends.closing, turn.ends.account = text.strip(), found.account() if words else ""
+    turn.ends.closing, turn.ends.account = text.strip(), "" if summary else found.account()
     parts = [types.Part(text=text)] if text else []
     cited = present({SOURCES_KEY: [present(asdict(source)) for source in sources]})
     if wants_data and (data := found.data_parts() | cited):
@@ -87,16 +93,32 @@ def _named(sources: Sequence[Source], say: Language) -> str:
     return text if names else ""
 
 
+def _over_budget(turn: Turn, found: Findings, stored: Mapping[str, Any], state: Memory) -> str:
+    """Said when the figures change, so that a shopper who does not mind is not nagged."""
+    checkout = found.checkout or (turn.ends.shown.checkout if turn.ends.shown else None)
+    if not checkout:
+        return ""
+    warning = AgainstBudget(kept_in(turn, stored), checkout).in_words(turn.audience)
+    if warning == stored.get(_BUDGET_WARNING, ""):
+        return ""
+    state[_BUDGET_WARNING] = warning
+    return warning
+
+
 def _summary(turn: Turn, found: Findings, events: Sequence[Event]) -> str:
     say, text = turn.audience.say, found.in_words()
-    if not text and turn.voice.made_up:
+    if not text and found.offered() and turn.voice.made_up != "deed":
+        text = say("I could not check my answer, so here is what the shop has on record.")
+    elif not text and turn.voice.made_up:
         excuse = {
             "amount": say(
                 "I can only quote amounts from the shop's records. Ask me to look one up."
             ),
             "reference": say("I have no record of such an order in this conversation."),
+            "deed": say("I have changed nothing just now."),
         }[turn.voice.made_up]
-        text = sentences(excuse, turn.ends.shown.in_words(turn.audience) if turn.ends.shown else "")
+        shown = turn.ends.shown and replace(turn.ends.shown, is_browsing=True)
+        text = sentences(excuse, shown.in_words(turn.audience) if shown else "")
     elif turn.voice.call_did_not_run and not turn.voice.is_cut_short:
         text = sentences(
             text, cut_short(say) if text else say("That did not work, and nothing was changed.")
@@ -127,7 +149,7 @@ def _history_with(stored: Mapping[str, Any], *heard_and_said: str) -> list[list[
 
 
 def _remember(turn: Turn, stored: Mapping[str, Any], state: Memory) -> None:
-    state[ADK_HISTORY_STATE] = _history_with(stored, *turn.ends.remembered or ())
+    state[ADK_HISTORY_STATE] = history = _history_with(stored, *turn.ends.remembered or ())
     if proposed := stored.get(ADK_PROPOSAL_STATE):
         # What has been accepted must not be added again by a later "yes".
         added = [
@@ -135,4 +157,8 @@ def _remember(turn: Turn, stored: Mapping[str, Any], state: Memory) -> None:
             for step in turn.steps
             if step.tool == "add_to_checkout" and not isinstance(step.result, Refused)
         ]
-        state[ADK_PROPOSAL_STATE] = [item for item in proposed if item["product_id"] not in added]
+        left = [item for item in proposed if item["product_id"] not in added]
+        # It lapses when they choose something else, or when the talk has moved on from it.
+        is_passed_over = added and len(left) == len(proposed)
+        is_recent = any(item["title"] in said for item in proposed for _, said in history)
+        state[ADK_PROPOSAL_STATE] = left if is_recent and not is_passed_over else []

@@ -1,22 +1,68 @@
-"""Keeping amounts and order references that a model made up from reaching the shopper."""
+"""Keeping what a model made up from the shopper: amounts, order references and deeds."""
 
 import re
 from collections.abc import Iterator
 
 from google.adk.agents.context import Context
 
+from agent.replies.kept import Remembered
 from agent.replies.note import HOST_CHAT, read_note
-from agent.replies.outcomes import Refused
+from agent.replies.outcomes import Done, Refused
+from agent.replies.products import CARD_DETAILS
 from agent.replies.proof.amounts import amounts, limits, numbers
+from agent.replies.proof.claims import Claim, claims
+from agent.replies.proof.quotations import without_quotations
 from agent.replies.proof.references import references
 from agent.replies.shipping import shipping_rates
 from agent.turn.events import events_of_turn, heard_in
-from agent.turn.state import Turn, kept_of, turn_of
+from agent.turn.state import MadeUp, Turn, kept_of, turn_of
 from constants import ADK_HISTORY_STATE, ADK_PROPOSAL_STATE, ADK_SEARCH_RESULTS_STATE
 from protocol import Json
 from store.ids import REFERENCE_PATTERN
 
 _WEIGHT = re.compile(r"\bpounds?\b", re.I)
+_HEARSAY = dict.fromkeys((HOST_CHAT, "likely", "searched_in_vain"))  # Of the note.
+_ORDER_WORDS: dict[Claim, str] = {
+    "placed": REFERENCE_PATTERN,
+    "canceled": r"[Cc]anceled",
+    "refunded": r"[Rr]efund",
+}
+
+
+def made_up_in(text: str, context: Context) -> MadeUp | None:
+    """Why these words may not be sent to the shopper."""
+    turn, state = turn_of(context), context.session.state
+    results = (*turn.ends.noted, *(step.result for step in turn.steps))
+    read = [text for result in results for text in result.descriptions()]
+    read += [card.get("description", card.get("about", "")) for card in state.get(CARD_DETAILS, [])]
+    if not has_known_amounts(without_quotations(text, read), context):
+        return "amount"
+    if not _has_known_references(text, context, ""):
+        return "reference"
+    return None if all(_has_happened(claim, context) for claim in claims(text)) else "deed"
+
+
+def _has_happened(claim: Claim, context: Context) -> bool:
+    turn = turn_of(context)
+    if _from_other_tools(context):
+        return True  # Only the merchant knows what their own tools do.
+    if claim in _ORDER_WORDS:
+        results = (turn.ends.shown, *turn.ends.noted, *(step.result for step in turn.steps))
+        views = [result.for_model(turn.audience.model) for result in results if result]
+        orders = [view.get("checkout", {}).get("order", "") for view in views]
+        orders += [view.get("found_order", {}).get("state", "") for view in views]
+        return bool(re.search(_ORDER_WORDS[claim], " ".join([turn.ends.earlier_order, *orders])))
+    if any(step.result.may_be_explained for step in turn.steps):
+        return False  # It could be said of the very thing that was refused.
+    tools = {step.tool for step in turn.steps if isinstance(step.result, Done | Remembered)}
+    return bool(tools - {"get_checkout", "remember" if claim == "added" else "add_to_checkout"})
+
+
+def all_heard(context: Context) -> str:
+    """The shopper's own words, and what is kept of older ones."""
+    history = context.session.state.get(ADK_HISTORY_STATE, [])
+    latest = heard_in(events_of_turn(context.session))
+    return " | ".join([latest, *(words for words, _ in history), *kept_of(context).told])
 
 
 def is_grounded(text: str, context: Context, passage: str = "") -> bool:
@@ -33,7 +79,7 @@ def _has_known_references(text: str, context: Context, passage: str) -> bool:
     results = (step.result for step in turn.steps if not isinstance(step.result, Refused))
     records = [
         passage,
-        str(read_note(turn.ends.note) | {HOST_CHAT: ""}) if turn.ends.note else "",
+        str(read_note(turn.ends.note) | _HEARSAY) if turn.ends.note else "",
         _from_other_tools(context),
         *(said for _, said in history),
         *(str(result.for_model(turn.audience.model)) for result in results),
@@ -53,10 +99,7 @@ def has_known_amounts(text: str, context: Context, passage: str = "") -> bool:
         return True
 
     events, history = events_of_turn(context.session), state.get(ADK_HISTORY_STATE, [])
-    heard = " | ".join(
-        [heard_in(events), *(words for words, _ in history), *kept_of(context).facts]
-    )
-    others = _from_other_tools(context)
+    heard, others = all_heard(context), _from_other_tools(context)
     results = [step.result for step in turn.steps]
     results += filter(None, (turn.ends.shown, *turn.ends.noted))
     # Both sides go through the same reader, so "1.250" means the same in each.

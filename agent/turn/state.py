@@ -1,6 +1,6 @@
 """The turn in progress. It lives in `temp:` state, which ADK never stores."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -25,6 +25,7 @@ from store.checkout.model import Access
 from store.conversations.model import OpenTurn
 from store.shop import Shop
 
+MadeUp = Literal["amount", "reference", "deed"]
 Preview = Callable[[Found, Audience], Awaitable[None]]
 
 
@@ -36,7 +37,8 @@ class Voice:
     fell_back: bool = False  # The offline model is standing in.
     is_cut_short: bool = False  # The model failed, or its budget ran out, after a step had run.
     call_did_not_run: bool = False  # In its latest calls.
-    made_up: Literal["amount", "reference"] | None = None
+    made_up: MadeUp | None = None
+    was_sent_back: bool = False  # An answer of its was, which happens once at most.
     is_outdated: bool = False  # A button has made its words untrue.
 
 
@@ -126,10 +128,14 @@ def turn_of(context: Context) -> Turn:
 
 
 def kept_of(context: Context) -> Kept:
+    return kept_in(turn_of(context), context.session.state)
+
+
+def kept_in(turn: Turn, state: Mapping[str, Any]) -> Kept:
     """With what this turn has added so far."""
-    results = [step.result for step in turn_of(context).steps]
+    results = [step.result for step in turn.steps]
     changed = (result.kept for result in reversed(results) if isinstance(result, Remembered))
-    return next(changed, Kept.of(context.session.state))
+    return next(changed, Kept.of(state))
 
 
 def access_of(context: Context) -> Access:

@@ -100,7 +100,13 @@ class Steps:
     def silence_model(self, events: Sequence[Event]) -> bool:
         """After a failure or a call for payment, only the shop may say how things stand."""
         steps = list(self._standing(events).values())
-        if any(step.result.has_failed or step.tool in PAYMENT_TOOLS for step in steps):
+        # An answer on its own comes from a model that has read every result.
+        latest = [self._by_call.get(call.id) for call in latest_calls(events)]
+        has_read = all(step and step.result.spoken for step in latest)
+        failures = (step.result for step in steps if step.result.has_failed)
+        if any(not (has_read and failure.may_be_explained) for failure in failures):
+            return True
+        if any(step.tool in PAYMENT_TOOLS for step in steps):
             return True
         verdicts = (step.result.silences_model for step in reversed(steps))
         return next((verdict for verdict in verdicts if verdict is not None), False)

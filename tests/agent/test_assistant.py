@@ -181,14 +181,15 @@ async def test_two_sizes_of_one_shirt_make_one_card(store, ada, model):
 async def test_an_answer_is_held_to_the_records_like_any_words(ada, model):
     model.will(
         call("answer", text="See this.", product_ids=["zeppelin"]),
-        call("answer", text="Only $1.11.", product_ids=["milk"]),
+        *[call("answer", text="Only $1.11.", product_ids=["milk"])] * 2,
         [add("chocolate-cake"), call("answer", text="Cake added.")],
         "Cake added.",
     )
 
     priced, sold_out = await ada.says("hello"), await ada.says("cake")
 
-    assert (priced.text, cards(priced)) == ("Here is what I found.", ["milk"])
+    assert priced.text.startswith("I could not check my answer")
+    assert cards(priced) == ["milk"]
     assert sold_out.text.startswith("Chocolate Cake is sold out")
     assert "Cake added" not in sold_out.text
 

@@ -49,7 +49,7 @@ async def test_a_proposal_that_meets_its_goals_is_accepted_with_one_button(ada, 
             ],
             "goals": [
                 {"text": "snacks for 8", "status": "met"},
-                {"text": "within $40.00, before shipping and any added tax", "status": "met"},
+                {"text": "within $40.00 (about $15.53 with shipping and tax)", "status": "met"},
                 {"text": "no nuts in the listed ingredients", "status": "met"},
             ],
         }
@@ -85,7 +85,7 @@ async def test_yes_finds_the_proposal_in_the_note_until_it_has_been_added(ada, m
         ((0, "dark-chocolate", 4), "excluded ingredient"),
         ((0, "party-mix", 1), "no ingredient list"),
         ((0, "popcorn", 1), "serves only 4"),
-        ((0, "pretzels", 13), "Over budget by $2.77"),
+        ((0, "pretzels", 13), "Over budget by $12.05"),
         ((0, "pretzels", 201), "from 1 to 200"),
         ((0, "pretzels", -1), "from 1 to 200"),
         ((0, "chips-paprika", 2), "not among the products"),

@@ -22,7 +22,7 @@ def authors(reply):
 
 
 async def test_the_shops_account_of_a_change_is_kept_apart_from_the_models_words(ada, model):
-    model.will(call("add_to_checkout", product_id="pot"), "I added two.", "I added a third.")
+    model.will(call("add_to_checkout", product_id="pot"), "I added two.", "A fine pot.")
     message_id = str(uuid4())
 
     first, again = await ada.says("teapot", message_id), await ada.says("teapot", message_id)
@@ -30,7 +30,7 @@ async def test_the_shops_account_of_a_change_is_kept_apart_from_the_models_words
 
     assert authors(first) == {"model": "I added two.", "shop": "Added 1 × Iron Teapot."}
     assert authors(again) == authors(first)
-    assert authors(idle) == {"model": "I added a third.", "shop": ""}
+    assert authors(idle) == {"model": "A fine pot.", "shop": ""}
     assert authors(pressed) == {"model": "", "shop": pressed.text}
 
 

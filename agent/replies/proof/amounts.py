@@ -10,6 +10,7 @@ from functools import cache
 from babel.numbers import list_currencies
 
 from agent.replies.proof.number_words import IN_WORDS, WORD, value_of
+from store.money import decimals, format_money
 
 _FIGURES = r"(?:\d{1,3}(?:[ ,.']\d{3}){1,4}(?!\d)|\d{1,15})(?:[.,]\d{1,3})?|(?<![\w.])\.\d\d"
 _NUMBER = rf"(?<!\d)(?:{_FIGURES})|{IN_WORDS}"
@@ -108,7 +109,7 @@ def limits(text: str) -> set[Decimal]:
     """Amounts that a shopper gives with no currency, as in "under 40"."""
     pattern = (
         rf"\b(?:{_LIMIT}) ({_NUMBER})|between ({_NUMBER}) and ({_NUMBER})"
-        rf"|({_NUMBER}) (?:to spend|max\b|tops\b|at most|or less)"
+        rf"|({_NUMBER}) (?:to spend|(?:in )?total\b|max\b|tops\b|at most|or less)"
     )
     return {
         _value(number) for found in re.findall(pattern, text, re.I) for number in found if number
@@ -127,3 +128,15 @@ def _value(number: str) -> Decimal:
         is_fraction = marks and (len(last) != 3 or len(set(marks)) > 1 or groups == ["0"])
         return Decimal("".join(groups) + ("." if is_fraction else "") + last)
     return Decimal(value_of(number))
+
+
+def in_local_format(text: str, currency: str, language: str) -> str:
+    """The model reads amounts in English, and copies them so into a sentence in any language."""
+    sign, places = re.sub(r"[\d.,]", "", format_money(0, currency)), decimals(currency)
+    fraction = rf"\.\d{{{places}}}" if places else ""
+    written = rf"(?<!\w){re.escape(sign)}(\d{{1,3}}(?:,\d{{3}}){{0,3}}{fraction})(?![.,]?\d)"
+
+    def local(found: re.Match[str]) -> str:
+        return format_money(int(re.sub(r"\D", "", found[1])), currency, language)
+
+    return re.sub(written, local, text)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from agent.replies.proof.amounts import could_begin_amount
+from agent.replies.proof.claims import claims
 from agent.replies.proof.references import references
 
 _SENTENCES = re.compile(r".*(?:[.!?]\s|[\n。\uff01\uff1f])", re.DOTALL)
@@ -33,6 +34,8 @@ class Draft:
             end += words.end()
         ready, self._held = text[:end], text[end:]
         self._sent += ready
-        may_need_proof = could_begin_amount(ready) is not None or bool(references(ready))
+        may_need_proof = could_begin_amount(ready) is not None or bool(
+            references(ready) or claims(self._sent)
+        )
         self._is_stopped = may_need_proof and not is_grounded(self._sent)
         return "" if self._is_stopped else ready

@@ -1,0 +1,135 @@
+"""Budgets, second tries, and a note that makes most questions one call."""
+
+from dataclasses import replace
+
+import pytest
+
+from agent.replies.proof.claims import claims
+from agent.specialists.labels import traces_of
+from store.catalog.model import Product, Variant
+from tests.agent.test_assistant import add, note, sells
+from tests.support.models import call, failure
+from tests.support.shops import RATES
+
+TO_CANADA = {"to": ["CA"], "rates": [{"id": "post", "title": "Post", "price": 12}]}
+
+
+@pytest.fixture
+async def store(open_the_pantry, model):
+    return await open_the_pantry(model, shipping=[*RATES["shipping"], TO_CANADA])
+
+
+def answer(text, **more):
+    return call("answer", text=text, **more)
+
+
+async def test_a_shopper_hears_at_once_when_tax_or_shipping_breaks_the_budget(ada, model):
+    model.will(call("remember", facts=["Has $35 to spend"], budget=35, last_step=True), "Hello.")
+    told = await ada.says("ive got 35 for everything")
+
+    pressed, idle = await ada.adds("teapot"), await ada.says("hm")
+    final = await ada.gives_details()
+    await ada.presses("remember", forget=["budget"])
+
+    assert "a budget of $35.00" in told.text
+    assert "comes to $29.00 before shipping and tax, which depend on" in pressed.text
+    assert "Estimated tax" in str(pressed.data)
+    assert pressed.text.endswith("the total is $36.90, $1.90 over your budget of $35.00.")
+    assert idle.text == "Hello."
+    assert note(model)["budget_left_for_items"].startswith("about $0.00")
+    assert final.text.endswith("The total of $36.90 is $1.90 over your budget of $35.00.")
+    assert "Estimated tax" not in str(final.data)
+    assert "budget" not in (await ada.adds("milk")).text
+
+
+async def test_an_answer_that_cannot_be_sent_is_tried_once_more(ada, model):
+    model.will(answer("I added the milk."), [add("milk"), answer("I added the milk.")])
+    assert (await ada.says("milk")).items == {"milk": 1}
+    assert "no call did" in model.prompts[1]
+
+    model.will(answer("Ten are $26.90."), answer("Each is $2.69."))
+    assert (await ada.says("and ten?")).text == "Each is $2.69."
+
+    model.will(*[answer("Your order is cancelled.")] * 2, answer("I removed it."), failure(400))
+    for heard in ("cancel it", "take it out"):
+        assert (await ada.says(heard)).text.startswith("I have changed nothing just now. Your")
+
+
+async def test_a_model_may_offer_a_way_on_when_stock_is_short(ada, model):
+    model.will(add("honey", quantity=5), answer("Would three do?"))
+    model.will(add("honey", quantity=5), answer("I added five.", product_ids=["honey"]))
+
+    offered, untrue = await ada.says("five honeys"), await ada.says("five honeys")
+
+    assert note(model)["likely"]["honeys"]["products"][0]["left"] == 3
+    assert offered.text == f"Would three do?\n\n{untrue.text}"
+    assert untrue.text.startswith("Wildflower Honey: only 3 left.")
+
+
+async def test_a_question_needs_no_second_call_to_read_the_records(store, ada, model):
+    long = "It is strong. " * 40 + "Theft protection up to $1,500. Covered, and now costs $2."
+    rows = [f'a,Lock,30,"{long}"', "b,Mud Soap,5,", "c,Wide Bars,9,"]
+    sells(store, ["sku,name,price,description", *rows])
+    quoted = 'It has "theft protection up to $1,500".'
+    model.will(answer("This one.", product_ids=["a"]), quoted, '"Covered, and now costs $2"', "No.")
+
+    await ada.says("how good is the lock")
+    [lock] = note(model)["likely"]["good is the lock"]["products"]
+    assert (lock["description"], lock["stock"][:9]) == (long, "uncounted")
+    assert (await ada.says("is it insured")).text == quoted
+    assert note(model)["card_details"] == [{"n": 1, "description": long}]
+    assert "$2" not in (await ada.says("so?")).text
+
+    await ada.says("mum wants tents, any for a wife?")
+    assert "likely" not in note(model)
+    assert note(model)["all_that_is_sold"] == ["Lock", "Mud Soap", "Wide Bars"]
+    assert "published none" in note(model)["policies"]
+    assert note(model)["today"]
+
+
+async def test_amounts_are_written_as_the_shoppers_language_writes_them(ada, model):
+    model.will(answer("Sie kostet $29.00.", product_ids=["teapot"]))
+
+    assert (await ada.says("Hallo, ich suche eine Teekanne")).text == "Sie kostet 29,00\xa0$."
+
+
+def test_a_deed_is_told_from_an_offer_a_denial_or_a_rule():
+    deeds = {
+        "added": "I've added it.|Done! Added 2 mugs.|Cake added.|Ich habe die Tasse hinzugefügt."
+        "|J’ai ajouté le gilet.|He añadido dos gorras.|The mug is now in your basket.",
+        "canceled": "Your order has been cancelled.|Ihre Bestellung wurde storniert."
+        "|Votre commande est annulée.|Su pedido ha sido cancelado.",
+        "placed": "No problem, your order is placed.",
+    }
+    talk = (
+        "Shall I add it? I haven't added it. Tax is added at checkout. Nothing has been added."
+        " If your order is cancelled, we refund it. No added sugar. The battery can be removed."
+        " Ich habe nichts hinzugefügt. It is in your basket. Cancelled orders are refunded."
+    )
+
+    for deed, texts in deeds.items():
+        assert [text for text in texts.split("|") if claims(text) != {deed}] == []
+    assert claims(talk) == set()
+
+
+@pytest.mark.parametrize(
+    ("language", "label", "avoided", "found"),
+    [
+        ("de", "Zutaten: Zucker, Haselnusskerne.", "tree nuts", ["Haselnusskerne"]),
+        ("de", "Kann Spuren von Erdnüssen enthalten.", "peanuts", ["Erdnüssen"]),
+        ("de", "Ein Genuss mit Kokosnuss. Nussfrei.", "nuts", []),
+        ("de", "Kakaobutter, Vollmilchpulver", "dairy", ["Vollmilchpulver"]),
+        ("de", "Nicht glutenfrei.", "gluten", ["glutenfrei"]),
+        ("de", "Aus Baumwolle.", "wool", []),
+        ("de", "Aus Schurwolle.", "wool", ["Schurwolle"]),
+        ("fr", "Pâte d'amande, noix de coco", "nuts", ["amande"]),
+        ("fr", "Farine de riz, œufs. Sans gluten.", "gluten", []),
+        ("fr", "Farine de riz, œufs. Sans gluten.", "eggs", ["œufs"]),
+        ("es", "Puede contener sésamo.", "sesame", ["sésamo"]),
+        ("es", "Leche de coco. Sin lactosa.", "dairy", []),
+    ],
+)
+def test_labels_are_read_in_the_catalogs_language(language, label, avoided, found):
+    product = Product("p", "P", (Variant("p", "p", "P", 100),))
+
+    assert traces_of(replace(product, description=label), avoided, language) == found
