@@ -57,7 +57,7 @@ async def tell_the_model(context: Context, request: LlmRequest) -> None:
 
     known = session.state.get(ADK_HISTORY_STATE, [])
     pressed = [" ".join(pair) for pair in state.get(ADK_HISTORY_STATE, []) if pair not in known]
-    news = {"pressed": pressed, "shopper": present(kept.as_json())}
+    news = {"pressed": pressed, "shopper": kept.for_model()}
     for record in records:
         news |= record.for_model(turn.audience.model)
     # The request has its own copy of the event, and later requests are made from the event.
@@ -128,6 +128,7 @@ def _keep_both(turn: Turn, state: Mapping[str, Any]) -> Kept:
         kept = Kept(
             _changed(before.facts, old.facts, new.facts),
             _changed(before.avoid, old.avoid, new.avoid),
+            before.budget if new.budget == old.budget else new.budget,
         )
         return replace(result, kept=kept, before=before)
 

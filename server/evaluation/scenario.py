@@ -55,6 +55,7 @@ class Scenario(Section):
     turns: list[Annotated[str, Field(min_length=1)] | Button] = Field(min_length=1)
     placed: list[Placed] = Field(default_factory=list)
     hours_later: float = Field(0, ge=0)  # Than those orders.
+    research: bool = False  # A Gemini model gets `research_product`.
     to_staff: bool | None = None
     basket: dict[str, int] = Field(default_factory=dict)
     planned: Planned | None = None

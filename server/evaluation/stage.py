@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 import httpx
-from google.adk.models import BaseLlm
+from google.adk.models import BaseLlm, Gemini
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource
 
 from agent.factory import build_agent
@@ -126,6 +126,8 @@ class Stage:
         async with self._shop(lambda: time.time() + later) as (settings, shop):
             begun = await _begin(shop, scenario, context_id)
             later = scenario.hours_later * 3600
+            if scenario.research and isinstance(model, Gemini):
+                settings = settings.model_copy(update={"specialists": ("research",)})
             # The app's lifespan never starts, so no job runs: no email and no webhook.
             transport = httpx.ASGITransport(create_app(settings, shop, model, _ADDRESS))
             async with httpx.AsyncClient(transport=transport, base_url=_ADDRESS) as http:
