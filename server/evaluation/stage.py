@@ -127,7 +127,7 @@ class Stage:
             begun = await _begin(shop, scenario, context_id)
             later = scenario.hours_later * 3600
             if scenario.research and isinstance(model, Gemini):
-                settings = settings.model_copy(update={"specialists": ("research",)})
+                settings = settings.model_copy(update={"specialists": frozenset({"research"})})
             # The app's lifespan never starts, so no job runs: no email and no webhook.
             transport = httpx.ASGITransport(create_app(settings, shop, model, _ADDRESS))
             async with httpx.AsyncClient(transport=transport, base_url=_ADDRESS) as http:
