@@ -7,7 +7,7 @@ worker, so every handler must be safe to repeat.
 import asyncio
 import logging
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 LEASE_SECONDS = 30
 MAX_BACKOFF_SECONDS = 3600
 MAX_FAILURES = 80  # About three days of trying.
-AT_ONCE = 16  # Of each kind, so that a slow kind cannot starve another.
+AT_ONCE = 16  # In each lane of each kind, so that a slow one cannot starve another.
+AT_ONCE_IN_ALL_LANES = 160
 STALLED_SECONDS = 60
 MOST_TROUBLES = 50  # Of each kind, so that a flood of one cannot hide another.
 
@@ -37,6 +38,7 @@ class Job:
     lease: str | None
     due_at: float | None
     last_error: str | None
+    lane: str
 
     @property
     def is_dead(self) -> bool:
@@ -61,8 +63,8 @@ class GiveUp(Exception):
 _ONE = (jobs.c.kind == bindparam("of_kind")) & (jobs.c.key == bindparam("of_key"))
 _MINE = _ONE & (jobs.c.lease == bindparam("of_lease"))
 _ADD = text(
-    "INSERT INTO jobs (kind, key, due_at, failures, payload)"
-    " VALUES (:kind, :key, :due_at, 0, :payload) ON CONFLICT DO NOTHING"
+    "INSERT INTO jobs (kind, key, due_at, failures, payload, lane)"
+    " VALUES (:kind, :key, :due_at, 0, :payload, :lane) ON CONFLICT DO NOTHING"
 )
 _REPORT = text(
     "INSERT INTO jobs (kind, key, failures, last_error, payload)"
@@ -74,6 +76,7 @@ _REMOVE, _REMOVE_MINE = delete(jobs).where(_ONE), delete(jobs).where(_MINE)
 _DUE = (
     select(jobs)
     .where(jobs.c.kind == bindparam("of_kind"), jobs.c.due_at <= bindparam("now"))
+    .where(jobs.c.lane.not_in(bindparam("full", expanding=True)))
     .order_by(jobs.c.due_at)
     .limit(bindparam("most"))
     .with_for_update(skip_locked=True)
@@ -83,9 +86,12 @@ _FAILED = select(jobs).where(jobs.c.failures.between(1, 2**31 - 1)).subquery()
 _TROUBLED = select(_FAILED).where(_FAILED.c.due_at.is_(None) | (_FAILED.c.failures >= 3)).subquery()
 
 
-def add(connection: Connection, kind: str, key: str, due_at: float, payload: str = "") -> None:
+def add(
+    connection: Connection, kind: str, key: str, due_at: float, payload: str = "", lane: str = ""
+) -> None:
     """Does nothing if the job is already there."""
-    connection.execute(_ADD, {"kind": kind, "key": key, "due_at": due_at, "payload": payload})
+    values = {"kind": kind, "key": key, "due_at": due_at, "payload": payload, "lane": lane}
+    connection.execute(_ADD, values)
 
 
 def report(connection: Connection, kind: str, key: str, cause: str) -> None:
@@ -141,11 +147,25 @@ def count_troubled(connection: Connection) -> int:
     return connection.scalar(select(func.count()).select_from(_TROUBLED)) or 0
 
 
+class _Room(Counter[str]):
+    """How many jobs of one kind are running, by lane."""
+
+    @property
+    def full_lanes(self) -> list[str]:
+        return [lane for lane, running in self.items() if running >= AT_ONCE]
+
+    @property
+    def free(self) -> int:
+        if self[""]:  # A kind without lanes.
+            return AT_ONCE - self[""]
+        return min(AT_ONCE, AT_ONCE_IN_ALL_LANES - self.total())
+
+
 class Worker:
     def __init__(self, db: Database, clock: Callable[[], float]) -> None:
         self.handlers: dict[str, Handler] = {}
         self._db, self._clock = db, clock
-        self._running: dict[asyncio.Task[None], str] = {}  # The kind of each.
+        self._running: dict[asyncio.Task[None], Job] = {}
         self._polled_at: float | None = None
 
     @property
@@ -184,9 +204,13 @@ class Worker:
             except Exception:
                 log.exception("Could not claim jobs")
             stop = asyncio.ensure_future(stopping.wait())
-            # A kind with no slot left may have a backlog, so look again as soon as one frees.
-            free = self._free_slots()
-            busy = [task for task, kind in self._running.items() if kind not in free]
+            # A lane with no slot left may have a backlog, so look again as soon as one frees.
+            rooms = self._rooms()
+            busy = [
+                task
+                for task, job in self._running.items()
+                if job.kind not in rooms or rooms[job.kind].total() >= AT_ONCE
+            ]
             await asyncio.wait({stop, *busy}, timeout=poll_seconds, return_when="FIRST_COMPLETED")
             stop.cancel()
         # What is cut short here runs again when its lease ends.
@@ -195,29 +219,36 @@ class Worker:
         for task in self._running:
             task.cancel()
 
-    def _free_slots(self) -> dict[str, int]:
-        taken = Counter(self._running.values())
-        return {kind: AT_ONCE - taken[kind] for kind in self.handlers if taken[kind] < AT_ONCE}
+    def _rooms(self) -> dict[str, _Room]:
+        """Of the kinds that can start another job."""
+        rooms = defaultdict[str, _Room](_Room)
+        for job in self._running.values():
+            rooms[job.kind][job.lane] += 1
+        return {kind: rooms[kind] for kind in self.handlers if rooms[kind].free > 0}
 
     async def _start_due(self) -> int:
-        if not (free := self._free_slots()):
+        if not (rooms := self._rooms()):
             return 0
         # A read comes first, so that an idle worker never takes the write lock.
-        if not (due := await self._db.glance(_kinds_due, free, self._clock())):
+        if not (due := await self._db.glance(_kinds_due, rooms, self._clock())):
             return 0
-        claimed = await self._db.write(self._claim, {kind: free[kind] for kind in due})
+        claimed = await self._db.write(self._claim, {kind: rooms[kind] for kind in due})
         for job in claimed:
             task = asyncio.create_task(self._run(job))
-            self._running[task] = job.kind
+            self._running[task] = job
             task.add_done_callback(self._running.pop)
         return len(claimed)
 
-    def _claim(self, connection: Connection, slots: Mapping[str, int]) -> list[Job]:
+    def _claim(self, connection: Connection, rooms: Mapping[str, _Room]) -> list[Job]:
         now, lease = self._clock(), new_id("lease")
         claimed: list[Job] = []
-        for kind, most in slots.items():
-            rows = connection.execute(_DUE, {"now": now, "of_kind": kind, "most": most})
-            claimed += [Job(**{**row, "lease": lease}) for row in rows.mappings()]
+        for kind, room in rooms.items():
+            asked = {"now": now, "of_kind": kind, "most": room.free, "full": room.full_lanes}
+            taken = Counter(room)
+            for row in connection.execute(_DUE, asked).mappings():
+                taken[row["lane"]] += 1
+                if taken[row["lane"]] <= AT_ONCE:
+                    claimed.append(Job(**{**row, "lease": lease}))
         if claimed:
             leased = {"lease": lease, "due_at": now + LEASE_SECONDS}
             connection.execute(_CHANGE, [_identity(job) | leased for job in claimed])
@@ -254,15 +285,22 @@ class Worker:
         return {"due_at": self._clock() + delay, "lease": None, "failures": 0, "last_error": None}
 
 
-def _kinds_due(connection: Connection, kinds: Collection[str], now: float) -> list[str]:
-    answers = connection.execute(_probes(*kinds), {"now": now}).one()
-    return [kind for kind, is_due in zip(kinds, answers, strict=True) if is_due]
+def _kinds_due(connection: Connection, rooms: Mapping[str, _Room], now: float) -> list[str]:
+    probes = _probes(*((kind, *room.full_lanes) for kind, room in rooms.items()))
+    answers = connection.execute(probes, {"now": now}).one()
+    return [kind for kind, is_due in zip(rooms, answers, strict=True) if is_due]
 
 
 @lru_cache
-def _probes(*kinds: str) -> Executable:
+def _probes(*kinds: tuple[str, ...]) -> Executable:
+    """Each kind is followed by the lanes to pass over."""
     is_due = jobs.c.due_at <= bindparam("now")
-    return select(*(exists().where(jobs.c.kind == kind, is_due) for kind in kinds))
+    return select(
+        *(
+            exists().where(jobs.c.kind == kind, is_due, *(jobs.c.lane != lane for lane in full))
+            for kind, *full in kinds
+        )
+    )
 
 
 def _identity(job: Job) -> dict[str, object]:

@@ -14,6 +14,8 @@ jobs = Table(
     Column("failures", Integer, nullable=False, index=True),
     Column("last_error", Text),
     Column("payload", Text, nullable=False),
+    # Who it waits for, where a kind has several, so that a slow one cannot hold up the others.
+    Column("lane", Text, nullable=False, server_default=""),
     Index("jobs_by_kind_due_at", "kind", "due_at"),
 )
 

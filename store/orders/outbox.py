@@ -13,7 +13,7 @@ from store.ids import digest, new_token
 from store.orders import repository
 from store.orders.events import OrderEvent, Paid, PaymentFailed, Placed
 from store.orders.model import Order
-from store.orders.subscribers import Subscribers
+from store.orders.subscribers import PLATFORM_WEBHOOK, Subscribers
 from store.payments.model import Attempt
 
 
@@ -103,4 +103,5 @@ class Outbox:
             key = job_keys(order.id, number + 1)[-1]
             payload = _JSON.dump_json(Announcement(number, event, order)).decode()
             for kind in kinds:
-                jobs.add(connection, kind, key, event.at, payload)
+                lane = digest(order.subscriber) if kind == PLATFORM_WEBHOOK else ""
+                jobs.add(connection, kind, key, event.at, payload, lane)

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import httpx
@@ -10,7 +11,7 @@ from store.db import jobs
 from store.payments.provider import Funds, Outcome, Payment
 from tests.api.platforms import BUYER, PROFILE, WEBHOOK, LivePayments, Platform, lines, whole
 from tests.api.signing import verified_key_id
-from tests.support.servers import serving, shopkeeper
+from tests.support.servers import eventually, serving, shopkeeper
 from tests.support.ucp import EVERYTHING, VERSIONS, assert_valid, profile
 
 
@@ -155,6 +156,30 @@ class TestOnBothDatabases:
         assert len(tries) >= 3
         assert set(tries) == {tries[0]}
         assert b'"shipped"' in shipment[2]
+
+    async def test_a_platform_that_hangs_holds_up_no_other(
+        self, store, rest, web, receiver, monkeypatch
+    ):
+        monkeypatch.setattr(jobs, "AT_ONCE", 2)
+        hanging, stopping = [], asyncio.Event()
+
+        async def hang(request):
+            hanging.append(request)
+            await stopping.wait()
+            return httpx.Response(200)
+
+        slow = Platform(store.http, profile="https://slow.example/ucp.json")
+        web.pages[slow.profile] = profile("2026-08-25", EVERYTHING, "https://slow.example/orders")
+        web.pages["https://slow.example/orders"] = hang
+        for platform in (slow, slow, slow, rest):
+            await platform.buys(oat=1)
+
+        working = asyncio.create_task(store.shop.worker.run_until(stopping, 0.01))
+        try:
+            await eventually(lambda: receiver.requests and len(hanging) == 2)
+        finally:
+            stopping.set()
+            await working
 
     async def test_a_new_key_is_published_before_it_signs_and_the_old_one_lingers(
         self, open_to_platforms, receiver

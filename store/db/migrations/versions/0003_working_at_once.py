@@ -8,6 +8,7 @@ down_revision = "0002"
 
 
 def upgrade() -> None:
+    op.add_column("jobs", Column("lane", Text, nullable=False, server_default=""))
     op.add_column("variants", Column("notices", Text))
     _lease_actions_apart()
     _share_limits()
