@@ -69,10 +69,13 @@ def openapi_document(shop_name: str, base_url: str) -> Json:
         "info": {"title": shop_name, "version": version("shopkeeper"), "description": _ABOUT},
         "externalDocs": {"url": f"https://ucp.dev/{NATIVE}/specification/overview"},
         "paths": paths,
-        "security": [{}, {"api_key": []}],
+        "security": [{}, {"api_key": []}, {"bearer": []}],
         "components": {
             "schemas": {**_body_schemas(), "Reply": REPLY_SCHEMA, "ProtocolError": _ERROR_SCHEMA},
-            "securitySchemes": {"api_key": {"type": "apiKey", "in": "header", "name": "X-API-Key"}},
+            "securitySchemes": {
+                "api_key": {"type": "apiKey", "in": "header", "name": "X-API-Key"},
+                "bearer": {"type": "http", "scheme": "bearer"},
+            },
         },
     }
 

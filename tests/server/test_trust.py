@@ -82,6 +82,19 @@ async def test_a_key_and_a_listed_profile_go_together(start):
             await shopper.looks()
 
 
+async def test_a_key_may_come_as_a_bearer_token(start):
+    store = await start()
+    await acme(store, context_id="chat-1").adds("oat")
+
+    same = store.shopper(
+        context_id="chat-1", profile=ACME_PROFILE, headers={"Authorization": f"bearer {ACME_KEY}"}
+    )
+
+    assert (await same.looks()).items == {"oat": 1}
+    with pytest.raises(Refused, match="does not know that bearer token"):
+        await store.shopper(headers={"Authorization": "Bearer wrong"}).looks()
+
+
 async def test_a_shop_can_turn_guests_away_and_still_be_discovered(start):
     store = await start(guests=False)
 
