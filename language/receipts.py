@@ -69,5 +69,6 @@ def discount_title(discount: AppliedDiscount, say: Language) -> str:
 def item_lines(quote: Quote, say: Language) -> list[str]:
     return [
         f"{line.quantity} × {line.title}: {say.money(line.subtotal, quote.currency)}"
+        + "".join(f" ({notice.text})" for notice in line.notices)
         for line in quote.lines
     ]

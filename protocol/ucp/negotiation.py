@@ -8,7 +8,7 @@ from constants import UCP_AGENT_HEADER, UCP_PROFILE_PATH
 from protocol.errors import ProtocolError
 from protocol.http.callers import Caller
 from protocol.http.signatures import SignedRequest, UnknownKey
-from protocol.settings import Platform, ProtocolSettings
+from protocol.settings import GOOGLE, Platform, ProtocolSettings
 from protocol.ucp.capabilities import ORDER, shared_with
 from protocol.ucp.profiles import Profile, Profiles, parse_profile
 from protocol.ucp.terms import Terms
@@ -68,7 +68,7 @@ class Negotiator:
         self._claimed: dict[str | None, list[Platform]] = {}
         for platform in settings.platforms:
             self._claimed.setdefault(platform.profile_url, []).append(platform)
-        self._pinned = pinned_profiles(settings)
+        self._pinned, self._google = pinned_profiles(settings), settings.google
 
     async def signer(self, caller: Caller, url: str, request: SignedRequest) -> Platform | None:
         """Verify a request against the profile that it names. A stranger stays a guest."""
@@ -113,4 +113,7 @@ class Negotiator:
             content = f"UCP {version} is not supported. This shop speaks {', '.join(VERSIONS)}."
             raise ProtocolError("version_unsupported", content)
         shared = shared_with(set(profile.capabilities()), version)
-        return Terms(caller.base_url, version, shared, _subscriber(profile))
+        subscriber, is_google = _subscriber(profile), caller.owner == GOOGLE
+        if is_google and self._google:  # Its address is in the settings, whatever its profile says.
+            subscriber = f"{version} {self._google.webhook_url}"
+        return Terms(caller.base_url, version, shared, subscriber, is_google=is_google)

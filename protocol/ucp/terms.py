@@ -7,6 +7,9 @@ from protocol.ucp.capabilities import OFFERS
 from protocol.ucp.versions import DIALECTS, NATIVE, Dialect
 from store.checkout.model import Checkout, OrderKeys
 
+# Google takes a business failure as HTTP 200 in every version.
+_GOOGLE_DIALECTS = {name: replace(one, fails_by_status=False) for name, one in DIALECTS.items()}
+
 
 @dataclass(frozen=True, slots=True)
 class Terms:
@@ -21,7 +24,7 @@ class Terms:
 
     @property
     def dialect(self) -> Dialect:
-        return DIALECTS[self.version]
+        return _GOOGLE_DIALECTS[self.version] if self.is_google else DIALECTS[self.version]
 
     @property
     def say(self) -> Language:

@@ -116,11 +116,15 @@ def init() -> None:
 
 
 @app.command()
-def doctor() -> None:
+def doctor(
+    platform: Annotated[
+        Literal["google"] | None, typer.Option("--for", help="Also check what it requires.")
+    ] = None,
+) -> None:
     """Check the settings and every service that the shop depends on."""
     from server.cli.doctor import doctor
 
-    raise typer.Exit(0 if doctor() else 1)
+    raise typer.Exit(0 if doctor(for_google=platform == "google") else 1)
 
 
 @app.command()

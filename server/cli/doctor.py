@@ -11,6 +11,7 @@ from agent.factory import build_agent, build_app
 from agent.models.trial import try_out
 from agent.models.vendors import configured_model, model_chain
 from protocol.ucp.negotiation import pinned_profiles
+from server.cli import google
 from server.jobs import mail
 from server.settings import Settings
 from store import open_shop
@@ -25,7 +26,7 @@ from store.shop import Shop
 Check = Callable[[Settings, Shop], Awaitable[str]]
 
 
-def doctor() -> bool:
+def doctor(*, for_google: bool = False) -> bool:
     console = Console(highlight=False, soft_wrap=True)
 
     def report(name: str, is_fine: bool, words: object) -> bool:
@@ -42,7 +43,7 @@ def doctor() -> bool:
 
     async def run() -> bool:
         results = []
-        for name, check in _checks_for(shop).items():
+        for name, check in (_checks_for(shop) | (google.CHECKS if for_google else {})).items():
             try:
                 results.append(report(name, True, await check(settings, shop)))
             except ShopError as error:

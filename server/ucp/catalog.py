@@ -9,6 +9,7 @@ from protocol.errors import ProtocolError
 from protocol.ucp.capabilities import CATALOG_LOOKUP, CATALOG_SEARCH
 from protocol.ucp.documents.catalog import narrowed, product_document, selection_document
 from protocol.ucp.documents.envelope import ucp_member
+from protocol.ucp.documents.notices import disclosures
 from protocol.ucp.requests import CatalogRequest, LookupRequest, ProductRequest, SearchRequest
 from server.ucp.call import Call
 from store.catalog.model import Product, Search, Variant
@@ -37,11 +38,11 @@ async def search(call: Call[SearchRequest]) -> Json:
         messages.append(_info("partial_match", "No product matches every word. These match some."))
     has_next = found.has_more and offset + 2 * limit <= MAX_RESULTS
     cursor = {"cursor": str(offset + limit)} if has_next else {}
-    products = [
-        product_document(product, variants, call.shop.currency, call.terms)
-        for product in found.products
-        if (variants := _priced_within(product.variants, filters))
-    ]
+    products: list[Json] = []
+    for product in found.products:
+        if variants := _priced_within(product.variants, filters):
+            messages += _notices(variants, f"$.products[{len(products)}]")
+            products.append(product_document(product, variants, call.shop.currency, call.terms))
     pagination = {"has_next_page": has_next, **cursor}
     return _reply(call, CATALOG_SEARCH, messages, products=products, pagination=pagination)
 
@@ -63,8 +64,9 @@ async def lookup(call: Call[LookupRequest]) -> Json:
             _, inputs = matched.setdefault(product.id, (product, {}))
             match = "exact" if is_exact else "featured"
             inputs.setdefault(variants[0], []).append({"id": asked, "match": match})
-    products = []
+    products: list[Json] = []
     for product, inputs in matched.values():
+        messages += _notices(inputs, f"$.products[{len(products)}]")
         products.append(product_document(product, list(inputs), call.shop.currency, call.terms))
         for variant, its_inputs in zip(products[-1]["variants"], inputs.values(), strict=True):
             variant["inputs"] = its_inputs
@@ -85,6 +87,7 @@ async def get_product(call: Call[ProductRequest]) -> Json:
     variants = narrowed(variants, selected, given.preferences or ())
     document = product_document(product, variants, call.shop.currency, call.terms)
     document |= selection_document(product, variants[0])
+    messages += _notices(variants, "$.product")
     return _reply(call, CATALOG_LOOKUP, messages, product=document)
 
 
@@ -111,6 +114,10 @@ def _is_in_categories(product: Product, filters: Search, call: Call[R]) -> bool:
     stems = language_of(call.shop.settings.language).stems
     words = set(stems(product.category or ""))
     return any(words.issuperset(stems(name[:200]) or [""]) for name in filters.categories)
+
+
+def _notices(variants: Iterable[Variant], product_path: str) -> list[Json]:
+    return [dict(message) for message in disclosures(variants, f"{product_path}.variants")]
 
 
 def _info(code: str, content: str) -> Json:

@@ -6,6 +6,7 @@ from protocol.errors import ProtocolError
 from protocol.ucp.capabilities import CART
 from protocol.ucp.documents.checkout import checkout_document
 from protocol.ucp.documents.order import order_document
+from protocol.ucp.google.orders import google_order
 from protocol.ucp.payment import read_payment
 from protocol.ucp.replacement import added_to_cart, consent_in, replaced
 from protocol.ucp.requests import CheckoutRequest, CompleteRequest, NewCheckoutRequest
@@ -65,7 +66,8 @@ async def cancel(call: Call[None]) -> Document:
 
 async def get_order(call: Call[None]) -> Document:
     order = await call.shop.orders.owned_by(call.caller.owner, call.id)
-    return order_document(order, call.terms.speaking(order.language))
+    write = google_order if call.terms.is_google else order_document
+    return write(order, call.terms.speaking(order.language))
 
 
 def _answer(call: Call[B]) -> Answer:

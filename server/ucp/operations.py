@@ -12,6 +12,7 @@ from protocol import Json
 from protocol.errors import ProtocolError, failure_status
 from protocol.ucp import requests
 from protocol.ucp.capabilities import CART, CATALOG_LOOKUP, CATALOG_SEARCH, CHECKOUT, OFFERS, ORDER
+from protocol.ucp.documents.checkout import notice_message
 from protocol.ucp.documents.envelope import error_document
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import VERSIONS, Dialect, Feature, always, oldest_with
@@ -218,7 +219,11 @@ async def perform(
     except KeyReused as error:
         raise ProtocolError("idempotency_conflict", describe(error, terms.say)) from None
     except ShopError as error:
-        return _failure(error.code, describe(error, terms.say), terms)
+        failure = _failure(error.code, describe(error, terms.say), terms)
+        if terms.is_google:  # Its path points into the request.
+            message = notice_message(error, terms) | {"severity": "unrecoverable"}
+            return {**failure, "messages": [message]}
+        return failure
     except DatabaseUnavailable:
         log.exception("The database failed")
         content = "The shop's database is unavailable. Send the same request again."

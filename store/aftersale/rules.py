@@ -200,7 +200,7 @@ class Rules:
     def _is_even(self, line: QuotedLine, other: Variant) -> bool:
         """It costs what was paid, or what the bought one costs now, as after a sale has ended."""
         bought = self.products[line.variant_id].variants[0]
-        terms = attrgetter("tax_class", "ships", "most", "min_age", "downloads")
+        terms = attrgetter("tax_class", "ships", "most", "min_age", "downloads", "notices")
         applied = {discount.key for discount in self.order.quote.discounts}
         named = (goods for d in self.rates.discounts if d.key in applied for goods in d.named_goods)
         keeps_discounts = all(goods.covers(other) for goods in named if goods.covers(bought))

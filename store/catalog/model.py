@@ -63,6 +63,18 @@ class Product:
     attributes: tuple[tuple[str, str], ...] = ()  # Facts that are no choice, such as material.
     variant_named: bool = False  # The query singled out the first variant.
 
+    @property
+    def notices(self) -> list[str]:
+        """Each once. One that only some variants have says which."""
+        labels: dict[str, list[str]] = {}
+        for variant in self.variants:
+            for text in dict.fromkeys(notice.text for notice in variant.notices):
+                labels.setdefault(text, []).append(variant.label or variant.title)
+        return [
+            text if len(which) == len(self.variants) else f"{', '.join(which)}: {text}"
+            for text, which in labels.items()
+        ]
+
 
 @dataclass(frozen=True, slots=True)
 class Search:

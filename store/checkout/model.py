@@ -146,7 +146,8 @@ class Purchase:
         option = quote.shipping and quote.shipping.id
         people = basket.recipient.name, basket.buyer
         note = [basket.note] if basket.note else []
-        return digest(lines, option, quote.total, basket.address.key, *people, *note)
+        notices = [notice.text for line in quote.lines for notice in line.notices]
+        return digest(lines, option, quote.total, basket.address.key, *people, *note, *notices)
 
 
 @dataclass(frozen=True, slots=True)

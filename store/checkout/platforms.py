@@ -129,8 +129,7 @@ def _on_sale(new: Checkout) -> Checkout:
     """Refuse one in which nothing can be had."""
     gone = [problem for problem in new.problems if _is_gone(problem)]
     if gone and len(gone) == len(new.basket.lines):
-        first = gone[0].at("")  # There is no checkout for a path to point into.
-        raise first
+        raise gone[0]
     return new
 
 

@@ -96,7 +96,7 @@ def problems(
     yield from email_problems(basket)
     if quote.ships:
         yield from recipient_problems(basket)
-        if not address_faults(basket.address):
+        if address_faults(basket.address).keys() <= {"street_address"}:  # No rate depends on that.
             yield from _delivery_problems(basket, quote, rates)
     elif basket.lines and rates.tax.rates:
         yield from _tax_place_problems(basket.address, rates)

@@ -10,6 +10,8 @@ from store.checkout.model import Cause, Purchase
 from store.db.jobs import TryLater
 from store.money import decimals
 
+GOOGLE_PAY = "com.google.pay"  # The name of its handler.
+
 
 class Funds(Enum):
     UNPAID = auto()
@@ -53,6 +55,9 @@ class Handler:
     version: str
     description: str
     config: Mapping[str, Any] = field(default_factory=dict)
+    # Where its maker publishes it, and the schema of its config. Otherwise the shop describes it.
+    spec: str = ""
+    schema: str = ""
 
 
 @dataclass(frozen=True, slots=True)

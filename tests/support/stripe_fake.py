@@ -232,7 +232,7 @@ class FakeStripe:
             return _error(
                 400, "invalid_request_error", "resource_missing", f"No such PaymentMethod: {card}"
             )
-        if card == DECLINED:
+        if card in (DECLINED, "tok_chargeDeclined"):
             intent["last_payment_error"] = {"code": "card_declined"}
             return _error(402, "card_error", "card_declined")
         intent["status"] = "requires_action" if card == CHALLENGED else "requires_capture"

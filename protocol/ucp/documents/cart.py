@@ -3,6 +3,7 @@
 from protocol.ucp.capabilities import CART, DISCOUNT
 from protocol.ucp.documents.checkout import filled, links, notice_message
 from protocol.ucp.documents.envelope import timestamp, ucp_member
+from protocol.ucp.documents.notices import disclosures
 from protocol.ucp.documents.pricing import discounts, line_item, totals
 from protocol.ucp.documents.shapes import CartDocument
 from protocol.ucp.terms import Terms
@@ -32,6 +33,7 @@ def cart_document(cart_id: str, checkout: Checkout, shop: Shop, terms: Terms) ->
     if messages := [
         *(notice_message(error, terms) for error in errors if error),
         *(notice_message(warning, terms, "warning") for warning in quote.warnings),
+        *disclosures(quote.lines),
     ]:
         document["messages"] = messages
     return document

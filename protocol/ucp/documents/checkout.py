@@ -15,17 +15,21 @@ from protocol.ucp.documents.envelope import (
     timestamp,
     ucp_member,
 )
+from protocol.ucp.documents.notices import disclosures
 from protocol.ucp.documents.pricing import discounts, line_item, totals
 from protocol.ucp.documents.shapes import CheckoutDocument, Link, UcpMessage
+from protocol.ucp.google.errors import for_google
 from protocol.ucp.payment import write_instrument
 from protocol.ucp.terms import Terms
 from store.addresses import Address, Buyer, Recipient
 from store.basket import Basket
+from store.checkout.errors import NotReady
 from store.checkout.model import AgeUnconfirmed, Checkout, PayThere, Status
 from store.errors import InvalidInput, ShopError
 from store.orders.model import Order
 from store.pricing.model import Quote, ShippingOption
 from store.shop import Shop
+from store.text import CardNumberGiven, TooLong
 
 _STATUS = {
     Status.INCOMPLETE: "incomplete",
@@ -39,6 +43,7 @@ _STATUS = {
 _PENDING = {Status.PAYING: "payment_pending", Status.IN_REVIEW: "approval_pending"}
 _METHOD = "$.fulfillment.methods[0]"
 _FIELDS = {kind: tuple(part.name for part in fields(kind)) for kind in (Buyer, Recipient, Address)}
+_PERSONAL = {name for names in _FIELDS.values() for name in names}
 
 
 class UnusableDestination(InvalidInput):
@@ -118,7 +123,9 @@ def notice_message(notice: ShopError, terms: Terms, kind: str = "error") -> UcpM
         )
     if notice.about:
         message["path"] = _path(notice.about)
-    return message
+    elif isinstance(notice, TooLong | CardNumberGiven) and notice.field in _PERSONAL:
+        message["path"] = _path(notice.field)
+    return for_google(message, notice) if terms.is_google else message
 
 
 def _shipping_method(basket: Basket, quote: Quote, terms: Terms) -> Json:
@@ -149,7 +156,8 @@ def _messages(checkout: Checkout, order: Order | None, terms: Terms) -> Iterator
     status = checkout.status
     if order and has_news(order):
         yield {"type": "info", "code": "order_status", "content": progress(order, terms.say)}
-    if checkout.refusal:
+    # Google has no code for "not ready", and the problems below say why.
+    if checkout.refusal and not (terms.is_google and isinstance(checkout.refusal, NotReady)):
         yield notice_message(checkout.refusal, terms)
     if checkout.outcome:
         yield notice_message(checkout.outcome, terms, "error" if status.is_open else "warning")
@@ -165,6 +173,7 @@ def _messages(checkout: Checkout, order: Order | None, terms: Terms) -> Iterator
         )
     yield from (notice_message(problem, terms) for problem in checkout.problems)
     yield from (notice_message(warning, terms, "warning") for warning in checkout.warnings)
+    yield from disclosures(checkout.quote.lines)
 
 
 def _escalate_delivery(document: CheckoutDocument) -> None:

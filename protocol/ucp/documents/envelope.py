@@ -48,7 +48,13 @@ def add_handlers(
         if not dialect.has_registries:
             described = terms.link(f"{UCP_PROFILE_PATH}/handlers/{handler.id}")
             card = f"https://ucp.dev/{terms.version}/schemas/shopping/types/card_payment_instrument.json"
-            entry |= {"spec": described, "config_schema": described, "instrument_schemas": [card]}
+            entry |= {
+                "spec": handler.spec or described,
+                "config_schema": handler.schema or described,
+                "instrument_schemas": [card],
+            }
+        elif handler.spec:
+            entry |= {"spec": handler.spec, "schema": handler.schema}
         if dialect.lists_instruments:
             entry["available_instruments"] = [{"type": "card"}]
         entries[handler.name] = entry

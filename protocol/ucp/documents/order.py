@@ -10,6 +10,7 @@ from protocol import Json
 from protocol.ucp.capabilities import ORDER
 from protocol.ucp.documents.checkout import filled
 from protocol.ucp.documents.envelope import timestamp, ucp_member
+from protocol.ucp.documents.notices import disclosures
 from protocol.ucp.documents.pricing import line_item, signed, totals
 from protocol.ucp.documents.shapes import (
     Adjustment,
@@ -69,6 +70,7 @@ def _messages(order: Order, say: Language) -> Iterator[UcpMessage]:
         yield {"type": "info", "code": "shop_note", "content": note.text}
     if order.is_test:
         yield {"type": "info", "code": "test_order", "content": trial_notice(say)}
+    yield from disclosures(order.quote.lines)
 
 
 def _line(line: QuotedLine, order: Order, terms: Terms) -> OrderLineItem:

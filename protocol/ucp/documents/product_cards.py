@@ -54,6 +54,8 @@ def _variant(variant: Variant, currency: str, terms: Terms) -> Json:
     }
     if variant.sku:
         card["sku"] = variant.sku
+    if variant.notices:
+        card["consumerNotice"] = [{"type": n.kind, "message": n.text} for n in variant.notices]
     if variant.options:
         card["additionalProperty"] = [
             {"@type": "PropertyValue", "name": name, "value": value}

@@ -17,6 +17,7 @@ class UcpMessage(TypedDict, total=False):
     content: Required[str]
     severity: str
     path: str
+    presentation: str
 
 
 class Item(TypedDict):

@@ -12,6 +12,7 @@ from store.checkout.model import Cause, NotCharged, Purchase
 from store.errors import PaymentRefused, SetupError
 from store.payments.errors import WrongCredential
 from store.payments.provider import (
+    GOOGLE_PAY,
     Funds,
     Handler,
     Outcome,
@@ -309,7 +310,7 @@ def _handlers(settings: PaymentSettings, shop_name: str, is_test: bool) -> tuple
     method = {
         "type": "CARD",
         "parameters": {
-            "allowed_auth_methods": ["PAN_ONLY", "CRYPTOGRAM_3DS"],
+            "allowed_auth_methods": ["PAN_ONLY"],
             "allowed_card_networks": ["AMEX", "DISCOVER", "MASTERCARD", "VISA"],
         },
         "tokenization_specification": {"type": "PAYMENT_GATEWAY", "parameters": gateway},
@@ -317,8 +318,10 @@ def _handlers(settings: PaymentSettings, shop_name: str, is_test: bool) -> tuple
     merchant = {"merchant_name": shop_name, "merchant_id": settings.google_merchant_id or "TEST"}
     google_pay = Handler(
         id=GOOGLE_PAY_HANDLER,
-        name="com.google.pay",
-        version="2026-01-11",
+        name=GOOGLE_PAY,
+        version="2026-01-23",
+        spec="https://pay.google.com/gp/p/ucp/2026-01-23/",
+        schema="https://pay.google.com/gp/p/ucp/2026-01-23/schemas/config.json",
         description="Request a Google Pay gateway token, and send it as credential.token.",
         config={
             "api_version": 2,
