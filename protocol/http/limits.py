@@ -70,7 +70,7 @@ class RateLimit:
         self.charge(caller, -1)
         return wait
 
-    def charge(self, caller: "Caller", count: int) -> float:
+    def charge(self, caller: "Caller", count: float) -> float:
         """Returns the seconds until the caller is out of debt."""
         if caller.client is None:
             return 0

@@ -11,6 +11,8 @@ from starlette.staticfiles import StaticFiles
 
 from server.services import Services
 
+STATIC = Path(__file__).resolve().with_name("static")
+
 # Revalidated on each use, so that an upgrade never mixes old scripts with new pages.
 _HEADERS = {"Cache-Control": "no-cache", "X-Content-Type-Options": "nosniff"}
 
@@ -27,8 +29,7 @@ def asset_routes(services: Services) -> list[BaseRoute]:
     ink = _readable_on(color)
 
     async def theme(_: Request) -> Response:
-        css = f":root, :host {{ --brand: {color}; --on-brand: {ink}; }}"
-        return Response(css, headers=_HEADERS, media_type="text/css")
+        return Response(theme_css(color), headers=_HEADERS, media_type="text/css")
 
     async def icon(_: Request) -> Response:
         svg = (
@@ -42,8 +43,12 @@ def asset_routes(services: Services) -> list[BaseRoute]:
     return [
         Route("/static/theme.css", theme),
         Route("/static/icon.svg", icon),
-        Mount("/static", _Assets(directory=Path(__file__).with_name("static"))),
+        Mount("/static", _Assets(directory=STATIC)),
     ]
+
+
+def theme_css(color: str) -> str:
+    return f":root, :host {{ --brand: {color}; --on-brand: {_readable_on(color)}; }}"
 
 
 def _readable_on(color: str) -> str:

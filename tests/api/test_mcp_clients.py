@@ -37,7 +37,7 @@ async def test_the_official_client_buys_a_teapot(store, mode):
         checkout = await call("create_checkout", "checkout", checkout=wanted)
         paying = {"id": checkout["id"], "checkout": {"payment": {"instruments": [card()]}}}
         for name, arguments, code, cause in (
-            ("complete_checkout", paying, -32001, "Name your profile"),
+            ("get_order", {"meta": {"ucp-agent": {"profile": 7}}}, -32001, "Name your profile"),
             ("complete_checkout", paying | {"meta": agent}, -32602, "needs an idempotency-key"),
             (
                 "update_checkout",
@@ -45,7 +45,7 @@ async def test_the_official_client_buys_a_teapot(store, mode):
                 -32602,
                 "contain id",
             ),
-            ("steal", {}, -32602, "Use one of"),
+            ("steal", {"meta": agent}, -32602, "Use one of"),
         ):
             with pytest.raises(MCPError, match=cause) as refusal:
                 await client.call_tool(name, arguments)

@@ -1,0 +1,1 @@
+"""Chat hosts, such as ChatGPT and Claude: MCP callers that know nothing of UCP."""
