@@ -41,9 +41,9 @@ async def fill_basket(model: str | BaseChatModel, shop_url: str, wish: str) -> s
                 links.append(document["continue_url"])
             return json.dumps(document)
 
-        # The model fills in everything but `meta`.
-        properties = {k: v for k, v in tool.input_schema["properties"].items() if k != "meta"}
-        schema = tool.input_schema | {"properties": properties, "required": list(properties)}
+        # The model fills in the required arguments, which leaves out `meta`.
+        whole = tool.input_schema
+        schema = whole | {"properties": {n: whole["properties"][n] for n in whole["required"]}}
         return StructuredTool(
             name=tool.name, description=tool.description or "", args_schema=schema, coroutine=call
         )
