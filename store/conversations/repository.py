@@ -1,18 +1,21 @@
 """Reading and writing conversations and their turns."""
 
 import json
+import random
 from dataclasses import asdict
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, TextClause, bindparam, insert, select, text
+from sqlalchemy import Connection, TextClause, bindparam, func, insert, select, text
 
 from store.conversations import wants
 from store.conversations.errors import Busy, MessageIdReused, NoConversation
 from store.conversations.model import Exchange, FinishedTurn, Lease, ToolCall, TurnKey, Usage
 from store.conversations.tables import conversations, day_of, guest_usage, model_usage, turns
+from store.db.database import is_postgres
 from store.errors import NotFound
 
 MOST_TURNS = 200
+USAGE_SLOTS = 32
 
 
 _CLAIM_TYPED = text(
@@ -51,12 +54,12 @@ _LATEST = select(*conversations.c["version", "state", "lease", "action_lease"]).
 )
 _ANSWERED = select(turns.c.request_digest, turns.c.reply).where(turns.c.key == bindparam("key"))
 _ADD_TURN = insert(turns)
-_USAGE = select(*model_usage.c["calls", "input_tokens", "output_tokens"]).where(
+_USAGE = select(*map(func.sum, model_usage.c["calls", "input_tokens", "output_tokens"])).where(
     model_usage.c.day == bindparam("day")
 )
 _COUNT_USAGE = text(
-    "INSERT INTO model_usage VALUES (:day, :calls, :input_tokens, :output_tokens)"
-    " ON CONFLICT (day) DO UPDATE SET calls = model_usage.calls + :calls,"
+    "INSERT INTO model_usage VALUES (:day, :calls, :input_tokens, :output_tokens, :slot)"
+    " ON CONFLICT (day, slot) DO UPDATE SET calls = model_usage.calls + :calls,"
     " input_tokens = model_usage.input_tokens + :input_tokens,"
     " output_tokens = model_usage.output_tokens + :output_tokens"
 )
@@ -137,12 +140,16 @@ def add_turn(connection: Connection, turn: TurnKey, finished: FinishedTurn, now:
     }
     connection.execute(_ADD_TURN, row)
     if finished.usage.calls:
-        connection.execute(_COUNT_USAGE, {"day": day_of(now), **asdict(finished.usage)})
+        slot = random.randrange(USAGE_SLOTS) if is_postgres(connection) else 0
+        connection.execute(
+            _COUNT_USAGE, {"day": day_of(now), "slot": slot, **asdict(finished.usage)}
+        )
 
 
 def usage(connection: Connection, now: float) -> Usage:
     """So far on this UTC day."""
-    return Usage(*connection.execute(_USAGE, {"day": day_of(now)}).first() or ())
+    sums = connection.execute(_USAGE, {"day": day_of(now)}).one()
+    return Usage(*(int(total or 0) for total in sums))
 
 
 def guests_calls(connection: Connection, guest: str, now: float) -> int:

@@ -48,6 +48,8 @@ model_usage = Table(
     Column("calls", BigInteger, nullable=False),
     Column("input_tokens", BigInteger, nullable=False),
     Column("output_tokens", BigInteger, nullable=False),
+    # A day is the sum of its slots, so that turns do not queue for one row's lock.
+    Column("slot", Integer, primary_key=True, autoincrement=False),
 )
 
 guest_usage = Table(

@@ -32,9 +32,9 @@ _ONE_DAY = select(
     select(func.count())
     .where(checkouts.c.created_at >= _start, checkouts.c.created_at < _end)
     .scalar_subquery(),
-    _usage.with_only_columns(model_usage.c.calls).scalar_subquery(),
+    _usage.with_only_columns(func.sum(model_usage.c.calls)).scalar_subquery(),
     _usage.with_only_columns(
-        model_usage.c.input_tokens + model_usage.c.output_tokens
+        func.sum(model_usage.c.input_tokens + model_usage.c.output_tokens)
     ).scalar_subquery(),
 ).where(
     orders.c.created_at >= _start,

@@ -2,16 +2,15 @@
 
 import asyncio
 import json
+from dataclasses import astuple
 
 import pytest
-from sqlalchemy import select
 
 from agent.models import gpt
 from agent.models.vendors import configured_model
 from agent.settings import AgentSettings
 from server.cli.doctor import CHECKS
 from server.settings import Settings
-from store.conversations.tables import model_usage
 from store.errors import SetupError
 from tests.agent.test_planner import ASK, PLAN, goals, picks, statuses
 from tests.support.models import HANG, call, failure, typed
@@ -51,8 +50,7 @@ async def streams(shopper, text):
 
 
 async def usage(store):
-    counted = select(*model_usage.c["calls", "input_tokens", "output_tokens"])
-    return await store.shop.db.read(lambda connection: tuple(connection.execute(counted).one()))
+    return astuple(await store.shop.conversations.usage_today())
 
 
 @pytest.mark.parametrize("name", [OWN_SERVER, GPT, CLAUDE])

@@ -1,7 +1,7 @@
 """A conversation takes an action while a typed message is being answered."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Text
+from sqlalchemy import BigInteger, Column, Double, Integer, Text
 
 revision = "0003"
 down_revision = "0002"
@@ -12,6 +12,7 @@ def upgrade() -> None:
     op.add_column("variants", Column("notices", Text))
     _lease_actions_apart()
     _share_limits()
+    _spread_model_usage()
 
 
 def _lease_actions_apart() -> None:
@@ -29,3 +30,19 @@ def _share_limits() -> None:
         Column("key", Text, primary_key=True),
         Column("full_at", Double, nullable=False),
     )
+
+
+def _spread_model_usage() -> None:
+    """SQLite cannot change a primary key, so the table is made again."""
+    op.execute("CREATE TABLE old_model_usage AS SELECT * FROM model_usage")
+    op.drop_table("model_usage")
+    op.create_table(
+        "model_usage",
+        Column("day", Integer, primary_key=True, autoincrement=False),
+        Column("calls", BigInteger, nullable=False),
+        Column("input_tokens", BigInteger, nullable=False),
+        Column("output_tokens", BigInteger, nullable=False),
+        Column("slot", Integer, primary_key=True, autoincrement=False),
+    )
+    op.execute("INSERT INTO model_usage SELECT *, 0 FROM old_model_usage")
+    op.drop_table("old_model_usage")
