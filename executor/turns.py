@@ -29,7 +29,7 @@ from agent.turn.state import Preview, Turn, new_turn
 from constants import ADK_PERSON_STATE, ADK_TURN_STATE, PERSON_KEY
 from executor.reply import Reply
 from language.say import Language, paragraphs
-from protocol.http.limits import RateLimit
+from protocol.http.rates import RateLimit
 from store.aftersale.model import Thread
 from store.checkout.model import Status
 from store.conversations.model import FinishedTurn, OpenTurn
@@ -66,7 +66,7 @@ class Turns:
             if opened.replay:
                 return Reply.load(opened.replay)
             if uses_model:
-                self._model_calls.take(message.caller)
+                await self._model_calls.take(message.caller)
             meter = Meter(
                 allowed=None if budget is None else self._calls_left(budget, opened),
                 admit=partial(self._model_calls.admits, message.caller),

@@ -48,7 +48,7 @@ class Google(Section):
 
 
 class Allowance(Section):
-    """Per minute, for each caller on each worker."""
+    """Per minute, for each caller over the whole shop."""
 
     guest_requests: int = Field(300, ge=1)
     guest_model_calls: int = Field(60, ge=1)

@@ -35,6 +35,7 @@ def create_app(
     model: BaseLlm,
     listening_at: str,
     transport: GuardedTransport | None = None,
+    workers: int = 1,
 ) -> FastAPI:
     """The app's lifespan runs the shop's jobs, and closes the shop at the end."""
     outbound = guarded_client(transport or GuardedTransport(allow_loopback=shop.is_local))
@@ -42,7 +43,7 @@ def create_app(
         settings=settings,
         shop=shop,
         model=model,
-        callers=Callers(settings, shop.is_local, shop.clock),
+        callers=Callers(settings, shop.is_local, shop.clock, shop.shared_limits(workers)),
         negotiator=Negotiator(settings, Profiles(outbound, shop.clock)),
         outbound=outbound,
         base_url=settings.public_url or listening_at,

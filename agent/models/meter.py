@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from store.conversations.model import Usage
 @dataclass
 class Meter:
     allowed: int | None = None  # What is left of the day's budget, if there is one.
-    admit: Callable[[], bool] | None = None  # Asked before each call but the first.
+    admit: Callable[[], Awaitable[bool]] | None = None  # Asked before each call but the first.
     calls: int = 0  # Retries and hedges included.
     input_tokens: int = 0
     output_tokens: int = 0
@@ -27,11 +27,14 @@ class Meter:
     def usage(self) -> Usage:
         return Usage(self.calls, self.input_tokens, self.output_tokens)
 
-    def take_call(self, most: int) -> bool:
+    async def take_call(self, most: int) -> bool:
         """Count one more request, if every limit allows it."""
-        if self.calls in (most, self.allowed) or (self.calls and self.admit and not self.admit()):
+        if self.calls in (most, self.allowed):
             return False
-        self.calls += 1
+        self.calls += 1  # Before the wait, since a hedge may ask at the same time.
+        if self.calls > 1 and self.admit and not await self.admit():
+            self.calls -= 1
+            return False
         return True
 
     def count_tokens(self, usage: types.GenerateContentResponseUsageMetadata) -> None:

@@ -120,7 +120,7 @@ class MeteredModel(BaseLlm):
 
     async def _call(self, request: LlmRequest, stream: bool, meter: Meter) -> Responses:
         seconds = min(self.limits.call_seconds, self._seconds_left(meter))
-        if not (seconds and meter.take_call(self.limits.calls_per_turn)):
+        if not (seconds and await meter.take_call(self.limits.calls_per_turn)):
             raise ModelUnavailable
         _calls.add(1, {"model": self.model})
         deadline = asyncio.get_running_loop().time() + seconds

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from protocol.errors import ProtocolError
-from protocol.http.limits import RateLimit
+from protocol.http.rates import RateLimit
 from protocol.settings import Platform, ProtocolSettings
 from store.checkout.model import GUEST
+from store.db.rate_limits import SharedLimits
 from store.ids import digest
 
 
@@ -27,7 +28,11 @@ class Caller:
 
 class Callers:
     def __init__(
-        self, settings: ProtocolSettings, is_local: bool, clock: Callable[[], float]
+        self,
+        settings: ProtocolSettings,
+        is_local: bool,
+        clock: Callable[[], float],
+        shared: SharedLimits | None,
     ) -> None:
         self._is_local, self._guests = is_local, settings.guests
         # By hash, so that the time a look-up takes says nothing about a key.
@@ -36,13 +41,13 @@ class Callers:
         }
         limits = settings.per_minute
         self.requests = RateLimit(
-            "requests", limits.guest_requests, limits.platform_requests, clock
+            "requests", limits.guest_requests, limits.platform_requests, clock, shared
         )
         self.model_calls = RateLimit(
-            "messages", limits.guest_model_calls, limits.platform_model_calls, clock
+            "messages", limits.guest_model_calls, limits.platform_model_calls, clock, shared
         )
 
-    def identify(
+    async def identify(
         self, headers: Mapping[str, str], address: str, base_url: str, language: str = ""
     ) -> Caller:
         """Count the request against its caller. A wrong key counts as a guest's request."""
@@ -55,16 +60,16 @@ class Callers:
         caller = Caller(
             base_url, platform, None if self._is_local else client, language, is_unknown
         )
-        self.requests.take(caller)
+        await self.requests.take(caller)
         if api_key and not platform:
             raise ProtocolError("unauthorized", "This shop does not know that API key.")
         return caller
 
-    def recognise(self, guest: Caller, platform: Platform) -> Caller:
+    async def recognise(self, guest: Caller, platform: Platform) -> Caller:
         """Move a request to the platform whose signature it turned out to carry."""
         caller = replace(guest, platform=platform, client=None if self._is_local else platform.name)
-        self.requests.charge(guest, -1)
-        self.requests.take(caller)
+        self.requests.give_back(guest)
+        await self.requests.take(caller)
         return caller
 
     def admit(self, caller: Caller) -> None:

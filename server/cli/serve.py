@@ -26,7 +26,7 @@ from store.shop import Shop
 
 DRAIN_SECONDS = 35  # Longer than a turn may take.
 YOUNG_OBJECTS = 20_000  # At Python's 700, the collector would run many times in every turn.
-_ADDRESS = "SERVING_SHOPKEEPER_AT"  # How worker processes learn where they listen.
+_ADDRESS = "SERVING_SHOPKEEPER_AT"  # Tells worker processes the host, port and their number.
 
 
 def serve(host: str, port: int, workers: int, catalog: Path | None) -> None:
@@ -34,7 +34,7 @@ def serve(host: str, port: int, workers: int, catalog: Path | None) -> None:
     with _listen(host, port) as listener:
         if catalog:
             run_import(settings, catalog)
-        os.environ[_ADDRESS] = f"{host} {listener.getsockname()[1]}"
+        os.environ[_ADDRESS] = f"{host} {listener.getsockname()[1]} {workers}"
         # Built here even when workers build their own, so that bad settings stop the start.
         app = worker_app()
         _announce(app.state.services.shop, app.state.services.model, app.state.services.base_url)
@@ -57,13 +57,13 @@ def serve(host: str, port: int, workers: int, catalog: Path | None) -> None:
 
 def worker_app() -> FastAPI:
     configure_logging()
-    host, port = os.environ[_ADDRESS].split()
+    host, port, workers = os.environ[_ADDRESS].split()
     settings = Settings.load()
     configure_telemetry()
     model = configured_model(settings)
     shop = open_shop(settings, on_loopback=is_loopback(host))
     name = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    app = create_app(settings, shop, model, f"http://{name}:{port}")
+    app = create_app(settings, shop, model, f"http://{name}:{port}", workers=int(workers))
     # What start-up built lives for ever, so the collector need not keep walking through it.
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)

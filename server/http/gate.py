@@ -51,7 +51,7 @@ class Gate:
         try:
             if self._site.is_local:
                 self._require_loopback(headers)
-            state["caller"] = self._caller(scope, headers)
+            state["caller"] = await self._caller(scope, headers)
             if scope["path"] == UPLOADS:  # The console reads the body, once it knows who sent it.
                 await self._app(scope, receive, send)
                 return
@@ -83,13 +83,13 @@ class Gate:
             raise ProtocolError("request_too_large", "This address takes no body.")
         return await self._bodies.read(headers, receive, scope["state"]["caller"])
 
-    def _caller(self, scope: Scope, headers: Headers) -> Caller:
+    async def _caller(self, scope: Scope, headers: Headers) -> Caller:
         base_url = self._site.base_url or f"{scope['scheme']}://{_host(headers)}"
         if scope["path"].startswith(_UNCOUNTED):
             return Caller(base_url)
         address = scope["client"][0] if scope.get("client") else ""
         language = preferred_language(headers.get("accept-language", ""))
-        return self._callers.identify(headers, address, base_url, language)
+        return await self._callers.identify(headers, address, base_url, language)
 
     async def _signed_caller(
         self, scope: Scope, headers: Headers, caller: Caller, body: bytes
@@ -114,7 +114,7 @@ class Gate:
             return caller
         platform = await self._negotiator.signer(caller, profile, request)
         if platform and not caller.platform:
-            return self._callers.recognise(caller, platform)
+            return await self._callers.recognise(caller, platform)
         return caller
 
     def _require_loopback(self, headers: Headers) -> None:

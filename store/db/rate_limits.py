@@ -14,9 +14,9 @@ from store.db.tables import rate_limits
 MINUTE = 60
 
 _REPORT = text(
-    "INSERT INTO rate_limits VALUES (:key, :since + :used) ON CONFLICT (key) DO UPDATE"
-    " SET full_at = :used + CASE WHEN rate_limits.full_at > :since"
-    " THEN rate_limits.full_at ELSE :since END RETURNING full_at"
+    "INSERT INTO rate_limits VALUES (:key, :now + :used) ON CONFLICT (key) DO UPDATE"
+    " SET full_at = :used + CASE WHEN rate_limits.full_at > :now"
+    " THEN rate_limits.full_at ELSE :now END RETURNING full_at"
 )
 _SET = update(rate_limits).where(rate_limits.c.key == bindparam("of_key"))
 
@@ -31,7 +31,7 @@ class SharedLimits:
     db: Database
 
     async def report_and_take(
-        self, key: str, used: float, since: float, cost: float, now: float
+        self, key: str, used: float, cost: float, now: float
     ) -> tuple[float, float]:
         """Count what a worker has `used` by itself, then one more use if there is room.
 
@@ -39,11 +39,10 @@ class SharedLimits:
         """
 
         def write(connection: Connection) -> tuple[float, float]:
-            # Counted from when they began, so that a slow caller's uses do not look like a burst.
-            report = {"key": key, "used": used, "since": since}
+            report = {"key": key, "used": used, "now": now}
             full_at: float = connection.execute(_REPORT, report).scalar_one()
             if not (wait := wait_for(cost, full_at, now)):
-                full_at = max(full_at, now) + cost
+                full_at += cost
                 connection.execute(_SET, {"of_key": key, "full_at": full_at})
             return full_at, wait
 

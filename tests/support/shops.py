@@ -168,7 +168,9 @@ async def open_a_shop(shop_database_url):
     clock = Clock()
     async with AsyncExitStack() as stack:
 
-        async def start(model=None, provider=None, transport=None, listening=False, **settings):
+        async def start(
+            model=None, provider=None, transport=None, listening=False, workers=1, **settings
+        ):
             settings = Settings(**{"database_url": shop_database_url, **RATES, **settings})
             with closing(open_database(settings)) as db, db.engine.connect() as connection:
                 if catalog_currency(connection) is None:
@@ -182,7 +184,7 @@ async def open_a_shop(shop_database_url):
                 transport = GuardedTransport(
                     False, _no_such_host, httpx.MockTransport(_unreachable)
                 )
-            app = create_app(settings, shop, model or OfflineModel(), url, transport)
+            app = create_app(settings, shop, model or OfflineModel(), url, transport, workers)
             if port:
                 await stack.enter_async_context(serving(app, port))
                 http = httpx.AsyncClient(base_url=url, timeout=30, verify=False)
