@@ -59,7 +59,11 @@ def total_so_far(checkout: Checkout, say: Language) -> str:
         )
     if checkout.status is not Status.READY:
         return say("Your basket comes to {total} so far.", total=total)
-    extras = [say("{option} shipping", option=quote.shipping.title)] if quote.shipping else []
+    extras = []
+    if quote.shipping and quote.is_pickup:
+        extras.append(say("pickup ({option})", option=quote.shipping.title))
+    elif quote.shipping:
+        extras.append(say("{option} shipping", option=quote.shipping.title))
     extras += [say("tax")] if quote.tax else []
     if not extras:
         return say("Your total is {total}, ready to pay.", total=total)

@@ -157,6 +157,17 @@ def _details(error: ShopError, say: Language) -> str | None:
             return say(
                 "Shipping options appear once there are items and an address that the shop serves."
             )
+        case checkout.MethodNotOffered(is_pickup=True):
+            return say("The shop does not offer pickup.")
+        case checkout.MethodNotOffered():
+            return say("The shop does not deliver. Its orders are picked up.")
+        case checkout.PlaceNeeded(offered):
+            return say("Choose where to pick it up: {offered}.", offered=", ".join(offered))
+        case checkout.UnknownPlace(offered):
+            return say(
+                "There is no pickup at that place. Choose from: {offered}.",
+                offered=", ".join(offered),
+            )
         case checkout.ShippingOptionGone(option):
             return say(
                 "The shipping option {option} is not offered now. Choose another.", option=option
@@ -230,6 +241,8 @@ def _order(error: ShopError, say: Language) -> str | None:
             )
         case orders.Disputed():
             return say("The payment is disputed, so it cannot be refunded until the bank decides.")
+        case orders.IsForPickup():
+            return say("This order is for pickup, so it has no address to change.")
         case orders.NotForPickup():
             return say("That order is not one to be picked up.")
         case orders.EmptyParcel():

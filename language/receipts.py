@@ -31,7 +31,8 @@ def sums(quote: Quote, say: Language) -> list[Sum]:
     if quote.items_discount:
         rows.append(Sum("items_discount", say("Discount"), -quote.items_discount))
     if quote.shipping:
-        rows.append(Sum("shipping", say("Shipping"), quote.shipping.price))
+        label = say("Pickup") if quote.is_pickup else say("Shipping")
+        rows.append(Sum("shipping", label, quote.shipping.price))
     if quote.shipping_discount:
         rows.append(Sum("shipping_discount", say("Shipping discount"), -quote.shipping_discount))
     for fee in quote.fees:

@@ -64,7 +64,8 @@ class Basket:
     named_recipient: Recipient = field(default_factory=Recipient)  # Blank unless it is a gift.
     address: Address = field(default_factory=Address)
     address_id: str = "destination_1"
-    shipping_option: str | None = None  # None picks the cheapest.
+    shipping_option: str | None = None  # None picks the cheapest delivery.
+    wants_pickup: bool | None = None  # None leaves it to the option.
     codes: tuple[str, ...] = ()
     consent: Mapping[str, bool] = field(default_factory=dict)  # Only what the buyer has decided.
     note: str = ""  # For the shop: a gift message, or how to deliver.
@@ -180,4 +181,10 @@ def with_note(basket: Basket, note: str) -> Basket:
 
 
 def with_shipping_option(basket: Basket, option_id: str) -> Basket:
-    return replace(basket, shipping_option=one_line("shipping_option", option_id))
+    return with_method(basket, None, option_id)
+
+
+def with_method(basket: Basket, wants_pickup: bool | None, option_id: str | None = None) -> Basket:
+    """Choose pickup or delivery, even before there is a place or a rate to name."""
+    option = option_id and one_line("shipping_option", option_id)
+    return replace(basket, wants_pickup=wants_pickup, shipping_option=option)

@@ -233,7 +233,7 @@ def _with_every_tax_named(rates: Rates) -> Rates:
 def _check_complete(settings: StoreSettings, is_local: bool) -> tuple[str, ...]:
     """Returns the settings to borrow from the demo, which only a local trial may do."""
     connection = settings.connection
-    needed = () if connection else ("shipping", "tax")
+    needed = () if connection else ("tax",) if settings.pickup else ("shipping", "tax")
     unset = tuple(name for name in needed if getattr(settings, name) is None)
     if _is_trial(settings, is_local):
         return unset
@@ -289,11 +289,12 @@ def _rates(
     values = {
         "currency": currency,
         "shipping": settings.shipping or (),
+        "pickup": settings.pickup,
         "tax": settings.tax or Tax(),
         "discounts": settings.discounts,
     }
     if settings.connection:
-        values |= {"shipping": (), "tax": Tax(), "discounts": ()}
+        values |= {"shipping": (), "pickup": (), "tax": Tax(), "discounts": ()}
     if demo_shop:
         borrowed = tuple(name for name in values if not getattr(settings, name))
     if borrowed:

@@ -26,6 +26,10 @@ _PLACE_IN_LIST = rf"(?:the )?({'|'.join(_ORDINALS)})(?: one|$|(?= in ))(?:(?: in
 _BASKET = r"(?:my |the )?(?:basket|cart|order|total)"
 _SEARCH = r"show(?: me)?|find(?: me)?|search(?: for)?|do you (?:have|sell)|browse"
 _POLICY = r"polic(?:y|ies)|returns?|refunds?|shipping|delivery|contact"
+_PICKUP = (
+    r"(?:i(?:['\u2019]ll| will| want to) |use |choose )?"
+    r"(?:pick(?: it | |-)?up|collect(?: it)?)(?: (?:at|from|in) (.+))?"
+)
 _MORE = r"(?:show(?: me)? )?more"
 _PERSON = (
     r"(?:(?:can i|i want to|let me) )?(?:talk|speak) (?:to|with) (?:an? )?(?:person|human|someone)"
@@ -101,6 +105,7 @@ def commands(say: Language) -> str:
 - show my basket
 - ship to NAME, STREET, CITY, REGION POSTCODE, COUNTRY, email ADDRESS
 - use code CODE, or use express shipping
+- pick it up (at PLACE), or deliver it
 - check out
 - where is my order? REFERENCE, EMAIL
 - talk to a person
@@ -122,6 +127,8 @@ class _Rules:
             return self._change(found[1], "update_checkout", quantity=_count(found[2]))
         if found := _match(rf"(?:remove|delete) (.+?)(?: from {_BASKET})?", text):
             return self._change(found[1], "remove_from_checkout")
+        if found := _match(_PICKUP, text):
+            return None if self.results else self._collect(found[1] or "")
         if _match(_CHANGE_ORDER, text) and self.results:
             return _text(self.say("Nothing was changed. Use the order's buttons or its link."))
         if call := self._after_sale(text) or _plain_call(text):
@@ -134,6 +141,13 @@ class _Rules:
                 )
             )
         return self._look_for(text)
+
+    def _collect(self, where: str) -> types.Part:
+        """Unless the words name one place, the shop asks which."""
+        words, places = set(_words(where)), self.note.get("pickup", {})
+        named = [name for name, about in places.items() if words <= set(_words(f"{name} {about}"))]
+        option = named[0] if len(named) == 1 else "pickup"
+        return _call("update_checkout", shipping_option=option)
 
     def _after_sale(self, text: str) -> types.Part | None:
         """It only finds an order. The buttons and the link that come with it do the rest."""
@@ -244,6 +258,8 @@ def _plain_call(text: str) -> types.Part | None:
         return _call("complete_checkout")
     if found := _match(r"(?:use|apply) (?:the )?(?:discount )?code (\S+)", text):
         return _call("update_checkout", discount_codes=[found[1]])
+    if _match(r"(?:(?:use|choose) (?:shipping|delivery)|(?:ship|deliver) it)(?: instead)?", text):
+        return _call("update_checkout", shipping_option="delivery")
     if found := _match(r"(?:use|choose) (\S+) (?:shipping|delivery)", text):
         return _call("update_checkout", shipping_option=found[1].lower())
     if found := next(filter(None, (_match(pattern, text) for pattern in _DETAILS)), None):

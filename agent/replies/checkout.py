@@ -10,11 +10,12 @@ from language.addresses import address_in_a_line
 from language.checkouts import standing, total_so_far
 from language.errors import describe
 from language.orders.progress import progress
+from language.pickup import pickup_offer, where_to_collect
 from language.receipts import item_lines, sums
 from language.say import Language, sentences
 from protocol import Json
 from protocol.ucp.documents.checkout import checkout_document
-from store.checkout.errors import DetailMissing
+from store.checkout.errors import DetailMissing, NotServed, TooHeavy
 from store.checkout.model import Checkout
 from store.orders.model import Order
 from store.pricing.model import Quote
@@ -48,18 +49,17 @@ class CheckoutShown(Result):
             for line in quote.lines
         ]
         options = {
-            o.id: f"{money(o.price) or 'free'} {o.description}".strip()
-            for o in quote.shipping_options
+            o.id: f"{money(o.price) or 'free'} {o.description}".strip() for o in quote.deliveries
         }
         view = {
             "status": self.order.status.value if self.order else checkout.status.value,
             "order": self.order and progress(self.order, to.say),
             "items": items,
-            "name": basket.recipient.name,
+            "name": checkout.purchase.recipient.name,
             "email": basket.buyer.email,
-            "address": str(basket.address),
+            "address": "" if quote.is_pickup else str(basket.address),
             "shipping_options": options,
-            "shipping_option": quote.shipping and quote.shipping.id,
+            "shipping_option": quote.shipping.id if quote.shipping else "pickup" * quote.is_pickup,
             "discount_codes": list(basket.codes),
             "note": basket.note,
             "subtotal": money(quote.subtotal),
@@ -141,13 +141,19 @@ def _needs(checkout: Checkout, say: Language, is_browsing: bool) -> Iterator[str
     if gaps and checkout.quote.lines and not is_browsing:
         details = say.all_of([words for about, words in usual.items() if about in gaps])
         yield say("To check out I need {details}.", details=details)
+    is_stuck = any(isinstance(problem, NotServed | TooHeavy) for problem in checkout.problems)
+    if checkout.quote.places and (is_stuck or ("address" in gaps and not is_browsing)):
+        yield pickup_offer(checkout.quote.places, say)
 
 
 def _receipt(checkout: Checkout, to: Audience, will_ship: bool) -> Iterator[str]:
     basket, quote, say = checkout.basket, checkout.quote, to.say
     yield "\n".join(f"- {line}" for line in item_lines(quote, say))
     yield ", ".join(f"{row.label} {to.money(row.amount)}" for row in sums(quote, say))
-    if quote.shipping and will_ship and basket.address.street_address:
+    if quote.is_pickup:
+        if quote.shipping and not checkout.order:  # An order's progress has said it.
+            yield where_to_collect(quote.shipping, say)
+    elif quote.shipping and will_ship and basket.address.street_address:
         address = address_in_a_line(basket.address, say)
         yield say("Ships to {name}, {address}", name=basket.recipient.name, address=address)
     if basket.note:

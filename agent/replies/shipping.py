@@ -3,23 +3,46 @@
 from collections.abc import Iterator
 
 from agent.replies.result import Audience, present
+from language.pickup import place_in_a_line
 from protocol import Json
 from store.addresses import Address
 from store.checkout.model import Checkout
 from store.pricing.estimates import added_percent
 from store.pricing.outlook import Prospect, shipping_outlook
+from store.pricing.service import pickup_options
 from store.settings.rates import EVERYWHERE
 
 SHOWN_ZONES = 6
 SHOWN_PLACES = 30
+SHOWN_PICKUPS = 12
 
 
 def shipping_rates(checkout: Checkout | None, to: Audience) -> Json:
-    """For the model: each zone's rates and days, until the checkout has options of its own."""
+    """For the model: what delivery costs, and where an order can be picked up."""
+    checkout = checkout if checkout and checkout.status.is_open else None
+    return _delivery(checkout, to) | present({"pickup": _pickup(checkout, to)})
+
+
+def _pickup(checkout: Checkout | None, to: Audience) -> Json:
+    """By id. Past the first few, only the chosen one says more than its name."""
+    quote = checkout.quote if checkout else None
+    places = (quote and quote.places) or pickup_options(to.shop.checkouts.rates)
+    described = {}
+    for number, place in enumerate(places):
+        cost = to.money(place.price) if place.price else "free"
+        terms = filter(None, (place_in_a_line(place, to.say), cost, place.description))
+        is_shown = number < SHOWN_PICKUPS or (quote and place == quote.shipping)
+        described[place.id] = ", ".join(terms) if is_shown else place.title
+    return described
+
+
+def _delivery(checkout: Checkout | None, to: Audience) -> Json:
+    """Each zone's rates and days, until the checkout has options of its own."""
     if to.shop.connected:
         return {}  # Its rates are known only by asking it about an address.
-    checkout = checkout if checkout and checkout.status.is_open else None
-    if checkout and checkout.quote.shipping_options:
+    if to.shop.checkouts.rates.is_pickup_only:
+        return {"shipping_rates": "none: pickup only"}
+    if checkout and checkout.quote.deliveries:
         return present({"to_free_shipping": dict(_still_to_spend(checkout, to))})
     zones = list(_outlook(checkout, to).items())
     rates: Json = {
@@ -57,7 +80,7 @@ def _outlook(checkout: Checkout | None, to: Audience) -> dict[tuple[str, ...], l
 
 def _still_to_spend(checkout: Checkout, to: Audience) -> Iterator[tuple[str, str]]:
     quote = checkout.quote
-    if to.shop.connected or quote.shipping_discount:
+    if to.shop.connected or quote.shipping_discount or quote.is_pickup:
         return
     offered = {option.id for option in quote.shipping_options if option.price}
     for rate in _outlook(checkout, to).get((), ()):

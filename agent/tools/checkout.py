@@ -13,6 +13,8 @@ from agent.specialists.exclusions import screen
 from agent.tools.shop_tool import ActionOnly, Whole
 from agent.turn.meanwhile import codes_seen
 from agent.turn.state import access_of, kept_of, turn_of
+from language.pickup import where_to_collect
+from language.say import Language, sentences
 from protocol.ucp.consent import read_consent
 from store import basket
 from store.basket import Basket
@@ -20,6 +22,8 @@ from store.checkout.model import Checkout
 from store.errors import InvalidInput
 from store.shop import Shop
 from store.text import one_line
+
+_METHODS = {"pickup": True, "delivery": False}
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class CheckoutTools:
 
         Args:
             quantity: The new total, with product_id.
+            shipping_option: An id, "pickup" or "delivery".
             discount_codes: All to keep.
             note: A gift message or how to deliver. Replaces the last; "-" clears.
         """
@@ -69,15 +74,18 @@ class CheckoutTools:
             raise InvalidInput(
                 "Give product_id with quantity, a shipping_option, discount_codes or a note."
             )
-        arguments = product_id, quantity, shipping_option, discount_codes, note
+        # A rate of the merchant's own may have one of those words as its id.
+        is_a_rate = shipping_option in self.shop.checkouts.rates.rate_ids
+        wants_pickup = None if is_a_rate else _METHODS.get(shipping_option or "")
+        arguments = product_id, quantity, shipping_option, wants_pickup, discount_codes, note
         turn, done = turn_of(tool_context), []
         seen = None if turn.message.actions else codes_seen(turn)
         checkout = await self._edit(tool_context, _update, *arguments, seen_codes=seen)
         say = turn.audience.say
         if product_id and not quantity:
             turn.steps.added.pop(product_id, None)  # Adding it back is no repeat.
-        if shipping_option and checkout.quote.shipping:
-            done.append(say("Shipping is now {option}.", option=checkout.quote.shipping.title))
+        if shipping_option:
+            done.append(_chosen(checkout, say))
         if product_id and quantity:
             title = _title(checkout, product_id)
             done.append(say("You now have {quantity} × {title}.", quantity=quantity, title=title))
@@ -95,7 +103,7 @@ class CheckoutTools:
         if note and self.shop.connected and not self.shop.connected.takes_note:
             done.append(say("The shop's own checkout will not have it, so repeat it there."))
         changed = product_id if quantity else None
-        return await _checked(" ".join(done), checkout, changed, tool_context)
+        return await _checked(sentences(*done), checkout, changed, tool_context)
 
     async def get_checkout(self, tool_context: ToolContext) -> Result:
         """Show the checkout, or the last order if nothing is open."""
@@ -174,6 +182,15 @@ async def _checked(
     )
 
 
+def _chosen(checkout: Checkout, say: Language) -> str:
+    if option := checkout.quote.shipping:
+        if option.is_pickup:
+            return where_to_collect(option, say)
+        return say("Shipping is now {option}.", option=option.title)
+    is_sent = checkout.quote.ships and not checkout.quote.is_pickup
+    return say("It will be delivered.") if is_sent else ""
+
+
 def _title(checkout: Checkout, variant_id: str) -> str:
     return next((i.title for i in checkout.quote.lines if i.variant_id == variant_id), variant_id)
 
@@ -183,13 +200,16 @@ def _update(
     variant_id: str | None,
     quantity: int,
     option: str | None,
+    wants_pickup: bool | None,
     codes: list[str] | None,
     note: str | None,
     seen_codes: Collection[str] | None,
 ) -> Basket:
     if variant_id is not None:
         now = basket.set_quantity(now, variant_id, quantity)
-    if option is not None:
+    if wants_pickup is not None:
+        now = basket.with_method(now, wants_pickup)
+    elif option is not None:
         now = basket.with_shipping_option(now, option)
     if note is not None:
         now = basket.with_note(now, note)

@@ -154,6 +154,11 @@ def _of_change(error: ShopError, say: Language) -> str | None:
     match error:
         case errors.TooLateToChange(reference):
             return say("The time for changing order {reference} is over.", reference=reference)
+        case errors.AlreadyShipped(reference, is_pickup=True):
+            return say(
+                "Order {reference} has been picked up, so it cannot be changed or canceled.",
+                reference=reference,
+            )
         case errors.AlreadyShipped(reference):
             return say(
                 "Order {reference} has been shipped, so it cannot be changed or canceled.",
@@ -186,6 +191,8 @@ def _of_change(error: ShopError, say: Language) -> str | None:
             )
         case errors.SameAddress():
             return say("The order already goes to that address.")
+        case errors.NotShippedYet(title, is_pickup=True):
+            return say("{title} has not been picked up yet, so it cannot be returned.", title=title)
         case errors.NotShippedYet(title):
             return say("{title} has not been shipped yet, so it cannot be returned.", title=title)
         case errors.NotReturnable(title):

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from language.orders.returns import goods, return_standing, swaps
-from language.orders.status import headline, unpaid_notice
+from language.orders.status import headline, not_ready_notice, unpaid_notice
+from language.pickup import where_to_collect
 from language.say import Language, sentences
 from store.orders.events import (
     DetailsCorrected,
@@ -22,13 +23,11 @@ from store.orders.returns import Return
 
 
 def progress(order: Order, say: Language) -> str:
-    """The order as it stands, with its parcels and refunds. It holds no key and no address."""
+    """The order as it stands, with its parcels and refunds. It has no key or private address."""
     parcels = (_tracking(parcel.tracking, say) for parcel in order.fulfilments)
     notes = (say("The shop wrote: {text}", text=note.text) for note in order.notes[-1:])
-    pickup = order.pickup_notice.message if order.pickup_notice and order.can_ship else ""
-    return sentences(
-        _opening(order, say), pickup, *_changes(order, say), *_refunds(order, say), *parcels, *notes
-    )
+    facts = *_pickup(order, say), *_changes(order, say), *_refunds(order, say)
+    return sentences(_opening(order, say), *facts, *parcels, *notes)
 
 
 def progress_of(event: OrderEvent, order: Order, say: Language) -> str:
@@ -64,6 +63,12 @@ def _is_confirmed(order: Order) -> bool:
 def has_news(order: Order) -> bool:
     """Whether a plain confirmation would mislead."""
     return not _is_confirmed(order) or bool(order.refunds or order.notes)
+
+
+def _pickup(order: Order, say: Language) -> Iterator[str]:
+    if order.is_pickup and order.can_ship and (place := order.quote.shipping):
+        yield order.pickup_notice.message if order.pickup_notice else not_ready_notice(say)
+        yield where_to_collect(place, say)
 
 
 def _changes(order: Order, say: Language) -> Iterator[str]:

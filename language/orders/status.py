@@ -89,6 +89,10 @@ def unpaid_notice(say: Language) -> str:
     return say("The payment could not be collected. Nothing was charged, and nothing will be sent.")
 
 
+def not_ready_notice(say: Language) -> str:
+    return say("The shop will tell you when it is ready.")
+
+
 def paid_another_way_notice(say: Language) -> str:
     return say("The shop was paid another way. The card was not charged.")
 

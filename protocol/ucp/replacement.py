@@ -9,12 +9,13 @@ from dataclasses import fields, replace
 from protocol.ucp.capabilities import BUYER_CONSENT, DISCOUNT, FULFILLMENT
 from protocol.ucp.consent import read_consent
 from protocol.ucp.documents.checkout import UnusableDestination
+from protocol.ucp.documents.fulfillment import PICKUP_METHOD
 from protocol.ucp.payment import chosen_instrument
 from protocol.ucp.requests import Buyer as GivenBuyer
 from protocol.ucp.requests import CartRequest, CheckoutRequest, Destination, Method, Person
 from protocol.ucp.terms import Terms
 from store.addresses import Address, Buyer, Recipient, normalized
-from store.basket import Basket, with_codes, with_consent, with_items, with_shipping_option
+from store.basket import Basket, with_codes, with_consent, with_items, with_method
 from store.errors import InvalidInput
 from store.text import one_line
 
@@ -71,9 +72,26 @@ def _with_fulfillment(basket: Basket, given: CheckoutRequest, terms: Terms) -> B
     if FULFILLMENT not in terms.capabilities:
         return basket
     methods = (given.fulfillment.methods if given.fulfillment else None) or [Method()]
-    if len(methods) > 1 or methods[0].type not in (None, "shipping"):
+    method = methods[0]
+    # In 2026-01-11, an update names its method only by id.
+    kind = method.type or ("pickup" if method.id == PICKUP_METHOD else None)
+    if len(methods) > 1 or kind not in (None, "shipping", "pickup"):
         raise UnusableDestination("This shop ships an order whole, to one address.", "type")
-    return _with_option(_with_destination(basket, methods[0]), methods[0])
+    if kind == "pickup":
+        return with_method(basket, True, _place(method))
+    wants_pickup = None if method == Method() else False
+    return with_method(_with_destination(basket, method), wants_pickup, _option(method))
+
+
+def _place(method: Method) -> str | None:
+    """Its one option follows from the place, so a selected option is not read."""
+    listed = method.destinations or []
+    if method.selected_destination_id or not listed:
+        return method.selected_destination_id or None
+    if not all(destination.id for destination in listed):
+        text = "Choose one of the shop's places for pickup by its id."
+        raise UnusableDestination(text, "selected_destination_id")
+    return listed[0].id if len(listed) == 1 else None
 
 
 def _fields(given: Person | None) -> dict[str, str]:
@@ -111,12 +129,10 @@ def _chosen(listed: list[Destination], selected: str | None) -> Destination:
     return matches[0]
 
 
-def _with_option(basket: Basket, method: Method) -> Basket:
+def _option(method: Method) -> str | None:
     options = {
         group.selected_option_id for group in method.groups or () if group.selected_option_id
     }
     if len(options) > 1:
         raise UnusableDestination("This shop ships an order with one option.", "groups")
-    if options:
-        return with_shipping_option(basket, options.pop())
-    return replace(basket, shipping_option=None)
+    return next(iter(options), None)

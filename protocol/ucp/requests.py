@@ -67,7 +67,8 @@ class Group(Body):
 
 
 class Method(Body):
-    type: str | None = Field(None, description='Only "shipping" is offered.')
+    id: str | None = None
+    type: str | None = Field(None, description='"shipping", or "pickup" where it is offered.')
     destinations: list[Destination] | None = Field(None, max_length=50)
     selected_destination_id: str | None = None
     groups: list[Group] | None = Field(None, max_length=MAX_LINES)

@@ -140,7 +140,7 @@ def _report(
     print(f"The settings are in {SETTINGS_FILE}, and any keys in {ENV_FILE}.")
     if caveat := KINDS[connection.kind].caveat(connection):
         print(caveat)
-    if unused := [name for name in ("shipping", "tax", "discounts") if getattr(settings, name)]:
+    if unused := [n for n in ("shipping", "pickup", "tax", "discounts") if getattr(settings, n)]:
         print(f"Your shop's own rates now apply, in place of these settings: {', '.join(unused)}.")
     if connection.pay == "there":
         print("Shoppers will pay at your shop's own checkout. Now run:\n  shopkeeper serve")

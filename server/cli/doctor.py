@@ -1,7 +1,7 @@
 """`shopkeeper doctor`: each check says what is right, or raises with how to fix it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from smtplib import SMTPSenderRefused
 
 from rich.console import Console
@@ -21,6 +21,7 @@ from store.connections.kinds import KINDS
 from store.errors import SetupError, ShopError
 from store.payments.provider import OutcomeUnknown
 from store.settings.model import EmailSettings
+from store.settings.rates import Discount, is_under
 from store.shop import Shop
 
 Check = Callable[[Settings, Shop], Awaitable[str]]
@@ -117,9 +118,34 @@ async def _rates(settings: Settings, shop: Shop) -> str:
         if rate.product_class not in (STANDARD_TAX, *classes):
             doubts.append(f'No product has the tax class "{rate.product_class}".')
     doubts += [f'"{d.title}" has ended.' for d in rates.discounts if d.has_ended(shop.clock())]
+    doubts += await _unmatched(rates.discounts, shop)
+    doubts += [
+        f'The rate "{title}" is shipped to the buyer\'s address. If they collect it from you,'
+        " make it a [[pickup]] instead."
+        for title in {r.title: r for z in rates.shipping for r in z.rates if r.sounds_like_pickup}
+        if not rates.pickup
+    ]
     if doubts:
         raise SetupError(" ".join(doubts))
     return "nothing looks mistyped."
+
+
+async def _unmatched(discounts: Sequence[Discount], shop: Shop) -> list[str]:
+    named = [(d.title, goods) for d in discounts for goods in d.named_goods if goods.is_narrowed]
+    if not named:
+        return []
+    ids = await shop.catalog.known_ids([name for _, goods in named for name in goods.products])
+    paths = await shop.catalog.labels("categories")
+    tags = {tag.casefold() for tag in await shop.catalog.labels("tags")}
+    return [
+        f'"{title}" names the {kind} "{name}", which matches nothing on sale.'
+        for title, goods in named
+        for kind, name in (
+            *(("product", name) for name in goods.products if name not in ids),
+            *(("category", name) for name in goods.categories if not is_under(name, paths)),
+            *(("tag", name) for name in goods.tags if name not in tags),
+        )
+    ]
 
 
 async def _model(settings: Settings, shop: Shop) -> str:

@@ -39,6 +39,13 @@ from store.shop import Shop
 _ADDRESS = f"http://127.0.0.1:{DEFAULT_PORT}"  # Only for links: nothing listens or connects.
 _STANDARD = {"id": "standard", "title": "Standard", "price": 5, "description": "4 days"}
 _EXPRESS = {"id": "express", "title": "Express", "price": 15, "description": "Next day"}
+_PORTLAND = {
+    "city": "Portland",
+    "region": "OR",
+    "postal_code": "97204",
+    "country": "US",
+    "instructions": "Open 9 to 5",
+}
 _SHOP: Json = {
     "name": "Practice Pantry",
     "currency": "USD",
@@ -49,6 +56,10 @@ _SHOP: Json = {
         {"to": ["US"], "rates": [_STANDARD | {"free_over": 50}, _EXPRESS]},
         {"to": ["CA"], "rates": [_STANDARD | {"price": 12}]},
     ],
+    "pickup": [
+        _PORTLAND | {"id": "market", "name": "Market Hall", "street": "5 Market Street"},
+        _PORTLAND | {"id": "depot", "name": "River Depot", "street": "80 Dock Road"},
+    ],
     "tax": {"home": "US", "rates": [{"place": "US", "percent": 8}]},
     "orders": {"return_days": 45, "no_returns": ["Bakery"]},
     "discounts": [{"title": "Ten percent off", "code": "SAVE10", "percent": 10}],
@@ -56,7 +67,7 @@ _SHOP: Json = {
 # All that is taken from a merchant's settings. None of it reaches outside the practice shop.
 _OWN = (
     *("name", "currency", "language", "synonyms", "contact", "policy_dir"),
-    *("shipping", "tax", "discounts", "orders"),
+    *("shipping", "pickup", "tax", "discounts", "orders"),
 )
 _TEST_CARD = {
     "id": "card",

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from language.addresses import address_lines
 from language.goods import age_confirmed, downloads
 from language.orders.progress import has_news, progress, progress_of
-from language.orders.status import trial_notice
+from language.orders.status import not_ready_notice, trial_notice
+from language.pickup import where_to_collect
 from language.receipts import sums, tax_rows
-from language.say import Language
+from language.say import Language, sentences
 from language.shopper import language_of
 from protocol.ucp.terms import Terms
 from server.mail.aftersale import change_news, news_subject
@@ -136,6 +137,7 @@ def _destination(order: Order, say: Language) -> str:
     if not (option := order.quote.shipping):
         return ""
     if order.is_pickup:
-        return say("Pickup: {option}", option=option.title)
+        is_early = order.can_ship and not order.pickup_notice
+        return sentences(where_to_collect(option, say), not_ready_notice(say) if is_early else "")
     title = say("Delivery ({option}) to:", option=option.title)
     return "\n".join((title, order.recipient.name, *address_lines(order.delivery.address, say)))

@@ -40,6 +40,10 @@ class Shipment(Tracking):
     lines: Lines | None = None
 
 
+class Ready(Body):
+    message: str = ""
+
+
 class Refund(Body):
     amount: int
     reason: str = ""
@@ -68,6 +72,12 @@ async def ship(call: Call) -> Json:
         order.reference, ACTOR, *sent.parts, sent.lines, request_key=key
     )
     return {"id": parcel_id(order, key), "order": _document(call, order)}
+
+
+async def ready(call: Call) -> Json:
+    sent, order = call.body(Ready), await _order(call)
+    order = await call.shop.orders.mark_ready(order.reference, ACTOR, sent.message)
+    return {"order": _document(call, order)}
 
 
 async def correct_tracking(call: Call) -> Json:

@@ -139,6 +139,8 @@ def _edited(now: Basket, form: Form) -> Basket:
             return details.with_typed(now, details.typed_in(form))
         case "age":
             return basket.with_confirmed_age(now, whole_number("The age", form["age"]))
+        case "shipping" if not form["option"]:
+            return basket.with_method(now, wants_pickup=False)
         case "shipping":
             return basket.with_shipping_option(now, form["option"])
         case "note":

@@ -53,7 +53,7 @@ class Field:
 class DetailsForm:
     country: str
     buyer: list[Field]
-    address: list[Field]
+    address: list[Field]  # Empty for pickup.
     recipient: list[Field]  # Empty when nothing ships.
 
 
@@ -116,6 +116,9 @@ def details_form(
         field("first_name", say("First name")),
         field("last_name", say("Last name")),
     ]
+    phone = field("phone_number", optional(say("Phone")))
+    if checkout.quote.is_pickup:
+        return DetailsForm(country, [*buyer, phone], [], [])
     gift = [
         field("recipient_first_name", say("Recipient’s first name")),
         field("recipient_last_name", say("Recipient’s last name")),
@@ -131,8 +134,7 @@ def details_form(
     ]
     if not ships:
         return DetailsForm(country, buyer, address, [])
-    buyer.append(field("phone_number", optional(say("Phone"))))
-    return DetailsForm(country, buyer, address, gift)
+    return DetailsForm(country, [*buyer, phone], address, gift)
 
 
 def _postal_fields(

@@ -1,6 +1,7 @@
 """Writes each press into its conversation, where staff and the model read it."""
 
 from language.pages import without_ids
+from language.pickup import where_to_collect
 from language.say import ENGLISH, sentences
 from server.pages.checkout import Pressed
 from store.checkout.model import Access, Checkout, Status
@@ -52,8 +53,10 @@ def _outcome(pressed: Pressed, checkout: Checkout) -> str:
             )
         case "details":
             return "The details were saved."
+        case "shipping" if quote.shipping and quote.is_pickup:
+            return where_to_collect(quote.shipping, ENGLISH)
         case "shipping":
-            return f"Shipping is now {quote.shipping.title}." if quote.shipping else ""
+            return f"Shipping is now {quote.shipping.title}." if quote.shipping else "Delivery."
         case "add_code" | "remove_code":
             faults = (without_ids(warning, ENGLISH) for warning in checkout.warnings)
             return sentences(f"Codes: {', '.join(checkout.basket.codes) or 'none'}.", *faults)

@@ -49,6 +49,7 @@ class TooLateToChange(Conflict):
 @dataclass
 class AlreadyShipped(Conflict):
     reference: str
+    is_pickup: bool = False
 
 
 @dataclass
@@ -100,6 +101,7 @@ class SameAddress(InvalidInput):
 @dataclass
 class NotShippedYet(Conflict):
     title: str
+    is_pickup: bool = False
 
 
 @dataclass

@@ -122,7 +122,7 @@ class Rules:
         """Why nothing can be changed before shipping any more."""
         order = self.order
         if order.fulfilments:
-            return errors.AlreadyShipped(order.reference)
+            return errors.AlreadyShipped(order.reference, order.is_pickup)
         if order.status not in (OrderStatus.PLACED, OrderStatus.UNPAID):
             return OrderClosed(order.reference, order.status)
         has_downloads = order.is_paid and any(line.downloads for line in order.quote.lines)
@@ -242,7 +242,7 @@ class Rules:
             return errors.NotReturnable(line.title)
         parcels = [parcel for parcel in self.order.fulfilments if line.id in parcel.lines]
         if not parcels:
-            return errors.NotShippedYet(line.title)
+            return errors.NotShippedYet(line.title, self.order.is_pickup)
         if not any(map(self._is_recent, parcels)):
             return errors.TooLateToReturn(line.title, self.settings.return_days)
         return errors.AtMostLeft(line.title, self._returnable(line))

@@ -27,7 +27,10 @@ def proposal(ticket: Ticket) -> str:
 
     text = f"Order {ticket.reference} for {money(quote.total)}. {ticket.why}\n"
     text += f"Buyer: {basket.recipient.name} <{basket.buyer.email}>\n"
-    text += f"Ships to: {basket.address}\n" if quote.ships else ""
+    if quote.shipping and quote.is_pickup:
+        text += f"Pickup: {quote.shipping.title}\n"
+    elif quote.ships:
+        text += f"Ships to: {basket.address}\n"
     lines = sorted(quote.lines, key=lambda line: -line.net)
     for index, line in enumerate(lines):
         row = f"{line.quantity} × {line.title}: {money(line.net)}\n"

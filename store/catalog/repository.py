@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import groupby
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import (
     BigInteger,
@@ -137,6 +137,20 @@ def catalog_currency(conn: Connection) -> str | None:
 
 def top_categories(conn: Connection) -> tuple[str, ...]:
     return tuple(conn.execute(_CATEGORIES).scalar_one().splitlines())
+
+
+def known_ids(conn: Connection, names: Collection[str]) -> set[str]:
+    """Those that are a product's id, or a variant's id or SKU."""
+    found = (
+        select(column).where(column.table.c.slot == live_slot, column.in_(_storable(names)))
+        for column in (products.c.id, variants.c.id, variants.c.sku)
+    )
+    return set(conn.scalars(union_all(*found)))
+
+
+def labels(conn: Connection, kind: Literal["categories", "tags"]) -> set[str]:
+    listed = select(products.c[kind]).where(products.c.slot == live_slot).distinct()
+    return {label for lines in conn.scalars(listed) for label in lines.splitlines()}
 
 
 def tax_classes(conn: Connection) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from sqlalchemy import Connection
 
@@ -63,6 +64,13 @@ class Catalog:
     async def picture_sites(self, most: int) -> list[str]:
         """It reads every product, so keep the answer a while."""
         return await self.db.read(repository.picture_sites, most)
+
+    async def known_ids(self, names: Sequence[str]) -> set[str]:
+        return await self.db.read(repository.known_ids, names)
+
+    async def labels(self, kind: Literal["categories", "tags"]) -> set[str]:
+        """Every one that a product on sale has. It reads the whole catalog."""
+        return await self.db.read(repository.labels, kind)
 
     async def tax_classes(self) -> list[str]:
         return await self.db.read(repository.tax_classes)

@@ -76,6 +76,27 @@ class ShippingOptionGone(Missing):
 
 
 @dataclass
+class MethodNotOffered(InvalidInput):
+    about = "method"
+
+    is_pickup: bool
+
+
+@dataclass
+class PlaceNeeded(Missing):
+    about = "place"
+
+    offered: tuple[str, ...]  # By name.
+
+
+@dataclass
+class UnknownPlace(InvalidInput):
+    about = "place"
+
+    offered: tuple[str, ...]
+
+
+@dataclass
 class NoTaxRate(ItemUnavailable):
     title: str
 

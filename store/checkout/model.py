@@ -92,7 +92,7 @@ class DeliveryMethod(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Delivery:
     method: DeliveryMethod
-    address: Address  # With nothing to ship, it only says where the sale is taxed.
+    address: Address  # For pickup, the place's. With nothing to ship, where the sale is taxed.
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +121,9 @@ class Purchase:
 
     @property
     def recipient(self) -> Recipient:
+        """A gift's recipient goes with its address, so a pickup is in the buyer's name."""
+        if self.quote.is_pickup:
+            return Recipient(self.buyer.first_name, self.buyer.last_name)
         return self.basket.recipient
 
     @property
@@ -133,9 +136,10 @@ class Purchase:
 
     @property
     def delivery(self) -> Delivery:
+        if self.quote.is_pickup:
+            place = self.quote.shipping and self.quote.shipping.address
+            return Delivery(DeliveryMethod.PICKUP, place or Address())
         method = DeliveryMethod.SHIPPING if self.quote.ships else DeliveryMethod.NONE
-        if self.quote.shipping and self.quote.shipping.is_pickup:
-            method = DeliveryMethod.PICKUP
         return Delivery(method, self.basket.address)
 
     @property
@@ -147,7 +151,8 @@ class Purchase:
         people = basket.recipient.name, basket.buyer
         note = [basket.note] if basket.note else []
         notices = [notice.text for line in quote.lines for notice in line.notices]
-        return digest(lines, option, quote.total, basket.address.key, *people, *note, *notices)
+        place = self.delivery.address.key
+        return digest(lines, option, quote.total, place, *people, *note, *notices)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,11 +14,14 @@ from store.checkout.errors import (
     DetailInvalid,
     DetailMissing,
     EmptyBasket,
+    MethodNotOffered,
     NoTaxRate,
     NotServed,
+    PlaceNeeded,
     ShippingOptionGone,
     ShopObjects,
     TooHeavy,
+    UnknownPlace,
     UnknownShippingOption,
 )
 from store.checkout.model import AgeUnconfirmed
@@ -84,6 +87,14 @@ def admit_shipping(before: Basket, after: Basket, quote: Quote) -> None:
         raise UnknownShippingOption(chosen, tuple(option.id for option in quote.shipping_options))
 
 
+def admit_method(before: Basket, after: Basket, problems: Iterable[ShopError]) -> None:
+    """Refuse a new choice of pickup, delivery or place that the shop cannot honour."""
+    if (before.wants_pickup, before.shipping_option) != (after.wants_pickup, after.shipping_option):
+        for problem in problems:
+            if isinstance(problem, MethodNotOffered | UnknownPlace):
+                raise problem
+
+
 def problems(
     basket: Basket, quote: Quote, variants: Mapping[str, Variant], rates: Rates
 ) -> Iterator[ShopError]:
@@ -94,7 +105,11 @@ def problems(
         if variant and rates.lacks_tax_for(variant.tax_class):
             yield NoTaxRate(variant.title).at(f"lines[{index}]")
     yield from email_problems(basket)
-    if quote.ships:
+    if is_for_pickup(basket, quote):
+        yield from pickup_problems(basket, quote)
+    elif quote.ships and rates.is_pickup_only:
+        yield MethodNotOffered(is_pickup=False)
+    elif quote.ships:
         yield from recipient_problems(basket)
         if address_faults(basket.address).keys() <= {"street_address"}:  # No rate depends on that.
             yield from _delivery_problems(basket, quote, rates)
@@ -148,13 +163,27 @@ def recipient_problems(basket: Basket) -> Iterator[ShopError]:
         yield from (field_problem(address, *found) for found in address_faults(address).items())
 
 
+def is_for_pickup(basket: Basket, quote: Quote) -> bool:
+    """Even where the shop offers none."""
+    return quote.is_pickup or (quote.ships and bool(basket.wants_pickup))
+
+
+def pickup_problems(basket: Basket, quote: Quote) -> Iterator[ShopError]:
+    if not basket.buyer.name:
+        yield DetailMissing("first_name")
+    if not (names := tuple(place.title for place in quote.places)):
+        yield MethodNotOffered(is_pickup=True)
+    elif not quote.shipping:
+        yield PlaceNeeded(names) if basket.shipping_option is None else UnknownPlace(names)
+
+
 def _delivery_problems(basket: Basket, quote: Quote, rates: Rates) -> Iterator[ShopError]:
     address = basket.address
     if unplaced := list(place_problems(address, rates, ships=True)):
         yield from unplaced
     elif not rates.shipping_to(address):
         yield NotServed(address, rates.differ_by_postcode(address.address_country, ships=True))
-    elif not quote.shipping_options:
+    elif not quote.deliveries:
         yield TooHeavy()
     elif not quote.shipping:
         yield ShippingOptionGone(basket.shipping_option or "")

@@ -211,6 +211,7 @@ class Checkouts:
             readiness.admit(record.basket, wanted, variants)
         basket = readiness.as_on_sale(wanted, variants)
         priced = self.pricer.price(connection, basket, variants)
+        readiness.admit_method(record.basket, basket, priced.problems)
         if is_edit:
             readiness.admit_objections(record.basket, basket, priced.problems)
         record = replace(

@@ -195,9 +195,13 @@ def _objections(basket: Basket, offer: Offer) -> Iterator[ShopError]:
 
 
 def _missing_details(basket: Basket, offer: Offer, quote: Quote) -> Iterator[ShopError]:
-    """Its orders have a billing address, even with nothing to ship."""
+    """Unless they are picked up, its orders have an address, even with nothing to ship."""
     yield from readiness.email_problems(basket)
+    if readiness.is_for_pickup(basket, quote):
+        yield from readiness.pickup_problems(basket, quote)
+        return
     yield from readiness.recipient_problems(basket)
     is_placed = not address_faults(basket.address) and offer.is_served and not offer.invalid_fields
     if is_placed and offer.quote and quote.ships and not quote.shipping:
-        yield ShippingOptionGone(basket.shipping_option or "")
+        option = basket.shipping_option
+        yield NotServed(basket.address) if option is None else ShippingOptionGone(option)

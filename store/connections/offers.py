@@ -46,6 +46,7 @@ class Question:
             buyer=Buyer(email=email),
             address=place if is_placed else Address(),
             shipping_option=basket.shipping_option,
+            wants_pickup=basket.wants_pickup,
             codes=basket.codes,
         )
         goods = (replace(variants[line.variant_id], available=None) for line in basket.lines)

@@ -6,7 +6,7 @@ from store.addresses import Address, Buyer, Recipient, address_faults, is_email,
 from store.checkout.errors import DetailInvalid, DetailMissing
 from store.checkout.model import DeliveryMethod
 from store.checkout.readiness import field_problem, place_problems
-from store.orders.errors import OrderClosed, PricedForElsewhere
+from store.orders.errors import IsForPickup, OrderClosed, PricedForElsewhere
 from store.orders.events import Details
 from store.orders.model import Order
 from store.settings.rates import Rates
@@ -35,6 +35,8 @@ def corrected(order: Order, given: Details, rates: Rates) -> Order:
     if buyer.email != order.buyer.email and not is_email(buyer.email):
         raise DetailInvalid(buyer.email, "email") if buyer.email else DetailMissing("email")
     if (recipient, address) != (order.recipient, order.delivery.address):
+        if order.is_pickup:
+            raise IsForPickup
         if not order.can_redirect:
             raise OrderClosed(order.reference, order.status)
         if order.delivery.method is DeliveryMethod.SHIPPING and not recipient.name:

@@ -76,5 +76,10 @@ class Disputed(Conflict):
 
 
 @dataclass
+class IsForPickup(Conflict):
+    """It has no address to change."""
+
+
+@dataclass
 class NotForPickup(Conflict):
     pass

@@ -17,7 +17,7 @@ COLUMNS = (
     *("street_address", "extended_address", "city", "region", "postal_code", "country"),
     *("items", "discount_codes", "shipping_option", "carrier", "tracking_number", "currency"),
     *("subtotal", "discount", "shipping", "tax", "total", "refunded"),
-    *("paid", "recipient_phone", "cancel_reason", "note", "tax_included"),
+    *("paid", "recipient_phone", "cancel_reason", "note", "delivery_method", "tax_included"),
     *(f"tax_{number}_{part}" for number in _TAXES for part in ("percent", "base", "amount")),
     *("seller_name", "seller_address", "seller_tax_id"),
 )
@@ -81,6 +81,7 @@ def _row(order: Order) -> list[str]:
         order.recipient.phone_number,
         order.cancellation.reason if order.cancellation else "",
         order.note,
+        order.delivery.method.value,
         "yes" if quote.tax_included else "no",
         *_tax_cells(quote),
     ]

@@ -45,6 +45,8 @@ def as_corrected(connection: Connection, checkout: Record) -> Basket:
     if not checkout.order:
         return basket
     order = get(connection, "id", checkout.order.id)
+    if order.is_pickup:  # Its address is the shop's.
+        return replace(basket, buyer=order.buyer)
     if order.recipient != basket.recipient:
         basket = replace(basket, named_recipient=order.recipient)
     return replace(basket, buyer=order.buyer, address=order.delivery.address)

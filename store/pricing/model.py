@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from store.addresses import Address
 from store.catalog.model import ConsumerNotice
 from store.ids import digest
 from store.pricing.errors import CodeRefused
@@ -51,7 +52,8 @@ class ShippingOption:
     title: str
     description: str
     price: int
-    is_pickup: bool = False  # Only a connected shop offers that.
+    is_pickup: bool = False
+    address: Address | None = None  # Of the place for pickup. A connected shop gives none.
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +99,7 @@ class Quote:
     tax_included: bool
     warnings: tuple[CodeRefused, ...] = ()
     fees: tuple[Fee, ...] = ()
+    awaits_place: bool = False  # It is for pickup, and the buyer has yet to say where.
     is_tax_estimated: bool = False  # At the home rate, which the address may change.
 
     @property
@@ -106,6 +109,18 @@ class Quote:
     @property
     def ships(self) -> bool:
         return any(line.ships for line in self.lines)
+
+    @property
+    def is_pickup(self) -> bool:
+        return self.shipping.is_pickup if self.shipping else self.awaits_place
+
+    @property
+    def deliveries(self) -> list[ShippingOption]:
+        return [option for option in self.shipping_options if not option.is_pickup]
+
+    @property
+    def places(self) -> list[ShippingOption]:
+        return [option for option in self.shipping_options if option.is_pickup]
 
     @property
     def min_age(self) -> int:

@@ -5,9 +5,11 @@ from dataclasses import replace
 from decimal import Decimal
 from math import ceil
 
+from store.addresses import Address
 from store.basket import Basket
 from store.catalog.model import STANDARD_TAX, Variant
 from store.money import round_half_up, spread, to_minor
+from store.pricing.choosing import choose
 from store.pricing.discounts import Discounting
 from store.pricing.model import (
     AppliedDiscount,
@@ -44,14 +46,15 @@ def price(
     ]
     zone = rates.shipping_to(basket.address) if parcel and basket.address.address_country else ()
     options = _shipping_options(zone, sum(parcel), sum(net), rates.currency)
-    # A choice that is no longer offered is not swapped for another: the shopper picks again.
-    shipping = next((o for o in options if basket.shipping_option in (None, o.id)), None)
+    options += pickup_options(rates) if parcel else ()
+    shipping, awaits_place = choose(options, basket, delivers=not rates.is_pickup_only)
     postage = shipping.price if shipping else 0
     if postage and (waiver := next((offer for offer in offers if offer.free_shipping), None)):
         applied.append(discounting.applied(waiver, postage))
         postage = 0
 
-    places, included = rates.tax.places(basket.address), rates.tax.included
+    sold_at = Address() if awaits_place else (shipping and shipping.address) or basket.address
+    places, included = rates.tax.places(sold_at), rates.tax.included
     class_rates = {
         name: None if rates.lacks_tax_for(name) else rates.tax.rate(places, name)
         for name in {item.tax_class for item in goods}
@@ -88,9 +91,18 @@ def price(
     quote = Quote(
         rates.currency, lines, options, shipping, tuple(applied), taxes, included, warnings
     )
-    if parcel and quote.tax and rates.tax_awaits(basket.address):
+    if awaits_place:
+        quote = replace(quote, awaits_place=True)
+    if parcel and quote.tax and rates.tax_awaits(sold_at):
         quote = replace(quote, is_tax_estimated=True)
     return _rounded_down(quote, rates.total_step)
+
+
+def pickup_options(rates: Rates) -> tuple[ShippingOption, ...]:
+    return tuple(
+        ShippingOption(p.id, p.name, p.instructions, 0, is_pickup=True, address=p.address)
+        for p in rates.pickup
+    )
 
 
 def _rounded_down(quote: Quote, step: int) -> Quote:
@@ -108,19 +120,18 @@ def _rounded_down(quote: Quote, step: int) -> Quote:
 def _shipping_options(
     zone: Sequence[ShippingRate], grams: int, goods_value: int, currency: str
 ) -> tuple[ShippingOption, ...]:
-    """Cheapest first."""
+    """Cheapest first, but one that sounds like pickup never comes before a delivery."""
 
     def cost(rate: ShippingRate) -> int:
         if rate.free_over is not None and goods_value >= to_minor(rate.free_over, currency):
             return 0
         return to_minor(rate.price + rate.per_kg * ceil(grams / 1000), currency)
 
-    options = [
+    return tuple(
         ShippingOption(rate.id, rate.title, rate.description, cost(rate))
-        for rate in zone
+        for rate in sorted(zone, key=lambda rate: (rate.sounds_like_pickup, cost(rate)))
         if rate.max_kg is None or grams <= rate.max_kg * 1000
-    ]
-    return tuple(sorted(options, key=lambda option: option.price))
+    )
 
 
 def _tax(amount: int, percent: Decimal | None, included: bool) -> int:

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, EmailStr, Field, SecretStr, ValidationError
 from store.errors import SetupError
 from store.money import is_currency
 from store.settings.loading import PackageSettings, Section
-from store.settings.rates import Amount, Discount, ShippingZone, Tax
+from store.settings.rates import Amount, Discount, PickupPlace, ShippingZone, Tax
 
 
 def _currency(code: str) -> str:
@@ -195,6 +195,7 @@ class StoreSettings(PackageSettings):
     synonyms: tuple[tuple[str, ...], ...] = ()
     columns: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
     shipping: tuple[ShippingZone, ...] | None = None
+    pickup: tuple[PickupPlace, ...] = ()
     tax: Tax | None = None
     discounts: tuple[Discount, ...] = ()
     payment: PaymentSettings = PaymentSettings()

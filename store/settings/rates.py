@@ -1,5 +1,6 @@
 """The merchant's shipping, tax and discount settings. Amounts are in major units, as typed."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import UTC, date, datetime, time, timedelta
@@ -7,14 +8,27 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, AwareDatetime, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, ConfigDict, Field, model_validator
 
-from store.addresses import Address, country_code, region_code
+from store.addresses import (
+    Address,
+    address_faults,
+    country_code,
+    normalized,
+    region_code,
+    region_fault,
+)
 from store.catalog.model import NO_TAX, STANDARD_TAX, Variant
 from store.settings import postcodes
 from store.settings.loading import Section
 
 EVERYWHERE = "*"
+
+_COLLECTING = re.compile(
+    r"\b(?:collect(?:ion)?\b(?! on delivery)|pick[ -]?up\b|in[ -]store\b|retrait|retirer"
+    r"|recog(?:ida|er)|ritiro|(?:af|op)ha(?:len|al))|abhol",
+    re.I,
+)
 
 
 def _place(text: str) -> str:
@@ -69,6 +83,11 @@ class ShippingRate(Section):
     max_kg: Amount | None = None
     free_over: Amount | None = None
 
+    @property
+    def sounds_like_pickup(self) -> bool:
+        """It may still be a carrier's pickup point, so it is shipped like any other."""
+        return bool(_COLLECTING.search(self.title))
+
 
 class ShippingZone(Section):
     to: tuple[PlaceOrPostcodes, ...] = Field(min_length=1)
@@ -79,6 +98,31 @@ class ShippingZone(Section):
         _refuse_repeats("The rate id", [rate.id for rate in self.rates])
         _refuse_repeats("The rate title", [rate.title for rate in self.rates])
         return self
+
+
+class PickupPlace(Section):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    id: str = Field(pattern=r"^[\w-]+$")
+    name: str = Field(min_length=1)
+    street: str = Field(min_length=1)
+    city: str = ""
+    region: str = ""
+    postal_code: str = ""
+    country: str
+    instructions: str = ""
+
+    @model_validator(mode="after")
+    def _can_be_found(self) -> Self:
+        for name, fault in address_faults(self.address).items():
+            key = {"address_locality": "city"}.get(name, name.removeprefix("address_"))
+            raise ValueError(f"Its {key} is {'missing' if fault == 'required' else 'not valid'}.")
+        return self
+
+    @cached_property
+    def address(self) -> Address:
+        parts = self.city, self.region, self.postal_code, self.country
+        return normalized(Address(self.street, "", *parts))
 
 
 class TaxRate(Section):
@@ -235,6 +279,7 @@ class Rates(Section):
     shipping: tuple[ShippingZone, ...]
     tax: Tax
     discounts: tuple[Discount, ...]
+    pickup: tuple[PickupPlace, ...] = ()
     needs_named_tax: bool = False  # Sell nothing whose class or country has no rate.
     total_step: int = 1  # The provider charges only multiples of this, in minor units.
 
@@ -242,8 +287,28 @@ class Rates(Section):
     def _distinct(self) -> Self:
         _refuse_repeats("The shipping place", [place for z in self.shipping for place in z.to])
         _refuse_repeats("The discount", [discount.key for discount in self.discounts])
+        _refuse_repeats("The pickup name", [place.name for place in self.pickup])
+        _refuse_repeats("The pickup or rate id", [*self.rate_ids, *(p.id for p in self.pickup)])
         postcodes.refuse_overlaps(self.spans)
         return self
+
+    @model_validator(mode="after")
+    def _pickup_can_be_taxed(self) -> Self:
+        for place in self.pickup:
+            country = place.address.address_country
+            if self.differ_by_region(country, ships=False) and region_fault(place.address):
+                raise ValueError(f"The pickup {place.id} needs a valid region, for its tax.")
+            if self.differ_by_postcode(country, ships=False) and not place.postal_code:
+                raise ValueError(f"The pickup {place.id} needs a postal_code, for its tax.")
+        return self
+
+    @property
+    def rate_ids(self) -> set[str]:
+        return {rate.id for zone in self.shipping for rate in zone.rates}
+
+    @property
+    def is_pickup_only(self) -> bool:
+        return bool(self.pickup) and not self.rate_ids
 
     @cached_property
     def spans(self) -> tuple[postcodes.Span, ...]:
@@ -257,12 +322,17 @@ class Rates(Section):
                     return zone.rates
         return ()
 
+    def _countries(self) -> set[str]:
+        """Where goods are sent or picked up."""
+        served = {_country_of(place) for z in self.shipping if z.rates for place in z.to}
+        return served | {place.address.address_country for place in self.pickup}
+
     def lacks_tax_for(self, product_class: str) -> bool:
         return self.needs_named_tax and not self.tax.names_class(product_class)
 
     def tax_gaps(self, classes: Collection[str]) -> str:
         """What a shop that collects tax must add, so that no sale is left to a guess."""
-        served = {_country_of(place) for z in self.shipping if z.rates for place in z.to}
+        served = self._countries()
         gaps = [
             *(f'the class "{name}"' for name in sorted(classes) if not self.tax.names_class(name)),
             *(f'the place "{name}"' for name in sorted(served) if not self.tax.names_country(name)),
@@ -278,8 +348,7 @@ class Rates(Section):
             return (not address.address_region and self.differ_by_region(country, False)) or (
                 not address.postal_code and self.differ_by_postcode(country, False)
             )
-        served = {_country_of(place) for z in self.shipping if z.rates for place in z.to}
-        return len(served | {rate.place for rate in self.tax.rates}) > 1
+        return len(self._countries() | {rate.place for rate in self.tax.rates}) > 1
 
     def differ_by_region(self, country: str, ships: bool) -> bool:
         zoned = [place for zone in self.shipping for place in zone.to] if ships else []

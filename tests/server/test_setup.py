@@ -100,9 +100,13 @@ async def test_doctor_says_how_to_fix_a_wrong_key_or_rate(
     )
     text = f'database_url = "{shop_database_url}"\nshipping = []\n[payment]\n{payment}'
     text += '[tax]\nrates = [{place = "DE", percent = 0.19, product_class = "reducd"}]'
+    text += '\n[[discounts]]\ntitle = "Sale"\npercent = 5\nproducts = ["apron", "pott"]'
+    text += '\ncategories = ["Teas"]\ntags = ["Restricted", "old"]'
     await asyncio.to_thread(Path("shop.toml").write_text, text)
 
     assert not await asyncio.to_thread(doctor)
     printed = capsys.readouterr().out
     assert "FIX  Payments: Stripe: AuthenticationError 401. Check payment.secret_key" in printed
     assert 'write percent = 19. No product has the tax class "reducd".' in printed
+    unmatched = re.findall(r'"Sale" names the (\w+) "(\w+)"', printed)
+    assert unmatched == [("product", "pott"), ("category", "teas"), ("tag", "old")]

@@ -1,8 +1,8 @@
 """A cart as a UCP document."""
 
 from protocol.ucp.capabilities import CART, DISCOUNT
-from protocol.ucp.documents.checkout import filled, links, notice_message
-from protocol.ucp.documents.envelope import timestamp, ucp_member
+from protocol.ucp.documents.checkout import links, notice_message
+from protocol.ucp.documents.envelope import filled, timestamp, ucp_member
 from protocol.ucp.documents.notices import disclosures
 from protocol.ucp.documents.pricing import discounts, line_item, totals
 from protocol.ucp.documents.shapes import CartDocument

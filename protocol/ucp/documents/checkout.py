@@ -12,9 +12,11 @@ from protocol.ucp.consent import write_consent
 from protocol.ucp.documents.envelope import (
     add_handlers,
     error_message,
+    filled,
     timestamp,
     ucp_member,
 )
+from protocol.ucp.documents.fulfillment import fulfillment
 from protocol.ucp.documents.notices import disclosures
 from protocol.ucp.documents.pricing import discounts, line_item, totals
 from protocol.ucp.documents.shapes import CheckoutDocument, Link, UcpMessage
@@ -22,12 +24,10 @@ from protocol.ucp.google.errors import for_google
 from protocol.ucp.payment import write_instrument
 from protocol.ucp.terms import Terms
 from store.addresses import Address, Buyer, Recipient
-from store.basket import Basket
 from store.checkout.errors import NotReady
 from store.checkout.model import AgeUnconfirmed, Checkout, PayThere, Status
 from store.errors import InvalidInput, ShopError
 from store.orders.model import Order
-from store.pricing.model import Quote, ShippingOption
 from store.shop import Shop
 from store.text import CardNumberGiven, TooLong
 
@@ -42,8 +42,13 @@ _STATUS = {
 }
 _PENDING = {Status.PAYING: "payment_pending", Status.IN_REVIEW: "approval_pending"}
 _METHOD = "$.fulfillment.methods[0]"
-_FIELDS = {kind: tuple(part.name for part in fields(kind)) for kind in (Buyer, Recipient, Address)}
-_PERSONAL = {name for names in _FIELDS.values() for name in names}
+_PERSONAL = {part.name for kind in (Buyer, Recipient, Address) for part in fields(kind)}
+_BUYER_FIELDS = tuple(part.name for part in fields(Buyer))
+_CHOICES = {
+    "method": "type",
+    "place": "selected_destination_id",
+    "shipping": "groups[0].selected_option_id",
+}
 
 
 class UnusableDestination(InvalidInput):
@@ -73,7 +78,8 @@ def checkout_document(
     if person := buyer_document(basket.buyer, basket.consent, terms):
         document["buyer"] = person
     if quote.ships and FULFILLMENT in terms.capabilities:
-        document["fulfillment"] = {"methods": [_shipping_method(basket, quote, terms)]}
+        delivers = not shop.checkouts.rates.is_pickup_only
+        document["fulfillment"] = fulfillment(basket, quote, delivers, terms)
     if (basket.codes or quote.discounts) and DISCOUNT in terms.capabilities:
         document["discounts"] = discounts(basket, quote, terms)
     if messages := list(_messages(checkout, order, terms)):
@@ -99,10 +105,6 @@ def links(shop: Shop) -> list[Link]:
     return [{"type": kind, "url": url} for kind, url in shop.settings.links.items()]
 
 
-def filled(value: Buyer | Recipient | Address) -> Json:
-    return {name: text for name in _FIELDS[type(value)] if (text := getattr(value, name))}
-
-
 def buyer_document(buyer: Buyer, consent: Mapping[str, bool], terms: Terms) -> Json:
     if BUYER_CONSENT not in terms.capabilities:
         return filled(buyer)
@@ -126,30 +128,6 @@ def notice_message(notice: ShopError, terms: Terms, kind: str = "error") -> UcpM
     elif isinstance(notice, TooLong | CardNumberGiven) and notice.field in _PERSONAL:
         message["path"] = _path(notice.field)
     return for_google(message, notice) if terms.is_google else message
-
-
-def _shipping_method(basket: Basket, quote: Quote, terms: Terms) -> Json:
-    line_ids = [line.id for line in quote.lines if line.ships]
-    method: Json = {"id": "method_1", "type": "shipping", "line_item_ids": line_ids}
-    if address := filled(basket.address) | filled(basket.named_recipient):
-        kind = {"type": "shipping_address"} if terms.dialect.types_destinations else {}
-        method["destinations"] = [{"id": basket.address_id, **kind, **address}]
-        method["selected_destination_id"] = basket.address_id
-    if quote.shipping_options:
-        options = [_shipping_option(option, terms) for option in quote.shipping_options]
-        chosen = {"selected_option_id": quote.shipping.id} if quote.shipping else {}
-        method["groups"] = [
-            {"id": "group_1", "line_item_ids": line_ids, "options": options, **chosen}
-        ]
-    return method
-
-
-def _shipping_option(option: ShippingOption, terms: Terms) -> Json:
-    amounts = [{"type": "total", "amount": option.price}]
-    entry: Json = {"id": option.id, "title": option.title, "totals": amounts}
-    if text := option.description:
-        entry["description"] = {"plain": text} if terms.dialect.has_rich_descriptions else text
-    return entry
 
 
 def _messages(checkout: Checkout, order: Order | None, terms: Terms) -> Iterator[UcpMessage]:
@@ -199,8 +177,8 @@ def _path(about: str) -> str:
         return f"$.line_items{about.removeprefix('lines')}"
     if about.startswith("codes"):
         return f"$.discounts.{about}"
-    if about in _FIELDS[Buyer]:
+    if about in _BUYER_FIELDS:
         return f"$.buyer.{about}"
-    if about == "shipping":
-        return f"{_METHOD}.groups[0].selected_option_id"
+    if about in _CHOICES:
+        return f"{_METHOD}.{_CHOICES[about]}"
     return f"{_METHOD}.destinations" + ("" if about == "address" else f"[0].{about}")

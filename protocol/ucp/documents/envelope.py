@@ -1,6 +1,7 @@
 """What every UCP document shares: the `ucp` member, messages and times."""
 
 from collections.abc import Iterable
+from dataclasses import fields
 from datetime import UTC, datetime
 
 from constants import UCP_PROFILE_PATH
@@ -15,7 +16,12 @@ from protocol.ucp.documents.shapes import (
 )
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import DIALECTS
+from store.addresses import Address, Buyer, Recipient
 from store.payments.provider import Handler
+
+
+def filled(value: Buyer | Recipient | Address) -> Json:
+    return {part.name: text for part in fields(value) if (text := getattr(value, part.name))}
 
 
 def timestamp(seconds: float) -> str:

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from protocol import Json
 from protocol.ucp.documents.checkout import buyer_document
+from protocol.ucp.documents.envelope import filled
 from protocol.ucp.documents.order import order_document
 from protocol.ucp.terms import Terms
 from store.orders.model import Order
@@ -18,6 +19,10 @@ def merchant_order(order: Order, seller: Seller, terms: Terms) -> Json:
             entry["item"]["sku"] = line.sku
         lines.append({**entry, "tax": line.tax, "tax_percent": _number(line.tax_percent)})
     note = {"note": order.note} if order.note else {}
+    pickup: Json = {}
+    if order.is_pickup and (place := order.quote.shipping):
+        address = filled(order.delivery.address)
+        pickup["pickup"] = {"id": place.id, "name": place.title, "address": address}
     return {
         **document,
         "line_items": lines,
@@ -29,6 +34,7 @@ def merchant_order(order: Order, seller: Seller, terms: Terms) -> Json:
             for tax in order.quote.taxes
         ],
         **note,
+        **pickup,
     }
 
 

@@ -8,8 +8,7 @@ from language.orders.status import event_title, paid_another_way_notice, trial_n
 from language.say import Language
 from protocol import Json
 from protocol.ucp.capabilities import ORDER
-from protocol.ucp.documents.checkout import filled
-from protocol.ucp.documents.envelope import timestamp, ucp_member
+from protocol.ucp.documents.envelope import filled, timestamp, ucp_member
 from protocol.ucp.documents.notices import disclosures
 from protocol.ucp.documents.pricing import line_item, signed, totals
 from protocol.ucp.documents.shapes import (

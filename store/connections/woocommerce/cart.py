@@ -16,7 +16,7 @@ from store.connections.woocommerce.client import (
     failure,
 )
 from store.connections.woocommerce.profile import postal, sells_to, state_of
-from store.connections.woocommerce.totals import quote_of
+from store.connections.woocommerce.totals import is_pickup, quote_of
 from store.importing.values import plain
 from store.pricing.errors import CodeFault, CodeRefused
 
@@ -43,19 +43,39 @@ def number_of(item: Item) -> int:
 
 
 async def fill(client: Client, profile: Profile, basket: Basket, items: Sequence[Item]) -> Cart:
-    """A new cart each time, in two round trips for up to 25 steps."""
+    """A new cart each time, in two round trips for up to 25 steps, or three to change its rate."""
     steps: list[tuple[str, Json]] = [("add-item", _addition(item)) for item in items]
     if customer := _customer(profile, basket):
         steps.append(("update-customer", customer))
     first_code = len(steps)
     steps += [("apply-coupon", {"code": code}) for code in basket.codes]
-    if basket.shipping_option and basket.address.address_country:
+    if basket.shipping_option:
         steps.append(("select-shipping-rate", {"rate_id": basket.shipping_option}))
 
     empty = await client.call("GET", f"{STORE}cart", seconds=SHOPPER_SECONDS)
     if empty.body["items"] or "Age" in empty.headers:
         raise ShopFailed("A cache answers for WooCommerce's cart. Exclude /wp-json/wc/ from it.")
     headers = {"Cart-Token": empty.headers["Cart-Token"]}
+    answers = await _take_steps(client, headers, steps)
+    contents = next((a for a in reversed(answers) if isinstance(a, dict)), empty.body)
+    if rate_id := _rate_to_select(contents["shipping_rates"], basket):
+        step = "select-shipping-rate", {"rate_id": rate_id}
+        [answer] = await _take_steps(client, headers, [step])
+        contents = answer if isinstance(answer, dict) else contents
+    refusals = [answer if isinstance(answer, Refused) else None for answer in answers]
+    codes = zip(basket.codes, refusals[first_code:], strict=False)
+    return Cart(
+        token=headers["Cart-Token"],
+        contents=contents,
+        lines=_lines(items, answers, contents),
+        refused_address=refusals[len(items)] if customer else None,
+        refused_codes={code: refusal for code, refusal in codes if refusal},
+    )
+
+
+async def _take_steps(
+    client: Client, headers: dict[str, str], steps: Sequence[tuple[str, Json]]
+) -> list[Json | Refused]:
     requests = [
         {"method": "POST", "path": f"/{STORE}cart/{path}", "body": body, "headers": headers}
         for path, body in steps
@@ -67,17 +87,19 @@ async def fill(client: Client, profile: Profile, basket: Basket, items: Sequence
             "POST", f"{STORE}batch", batch, headers=headers, seconds=SHOPPER_SECONDS
         )
         answers += map(_answer, reply.body["responses"])
+    return answers
 
-    contents = next((a for a in reversed(answers) if isinstance(a, dict)), empty.body)
-    refusals = [answer if isinstance(answer, Refused) else None for answer in answers]
-    codes = zip(basket.codes, refusals[first_code:], strict=False)
-    return Cart(
-        token=headers["Cart-Token"],
-        contents=contents,
-        lines=_lines(items, answers, contents),
-        refused_address=refusals[len(items)] if customer else None,
-        refused_codes={code: refusal for code, refusal in codes if refusal},
-    )
+
+def _rate_to_select(packages: list[Json], basket: Basket) -> str | None:
+    """WooCommerce selects its first rate, whether that is a pickup or a delivery."""
+    is_asked = basket.wants_pickup or basket.address.address_country
+    if basket.shipping_option or len(packages) != 1 or not is_asked:
+        return None
+    rates = packages[0]["shipping_rates"]
+    fitting = [rate for rate in rates if is_pickup(rate) == bool(basket.wants_pickup)]
+    if not fitting or any(rate["selected"] for rate in fitting):
+        return None
+    return str(fitting[0]["rate_id"])
 
 
 def offer_of(cart: Cart, profile: Profile, basket: Basket, items: Sequence[Item]) -> Offer:

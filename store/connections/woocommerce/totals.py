@@ -8,6 +8,7 @@ from store.connections.model import Item, Profile
 from store.connections.woocommerce.client import Json, scaled
 from store.importing.values import plain
 from store.money import spread
+from store.pricing.choosing import choose
 from store.pricing.model import AppliedDiscount, Fee, Quote, QuotedLine, ShippingOption, TaxAtRate
 
 
@@ -33,13 +34,17 @@ def quote_of(
     basket: Basket,
     is_placed: bool,
 ) -> Quote:
-    """Until it `is_placed`, the cart's shipping and tax are for the shop's own address."""
+    """Until it `is_placed`, the cart's rates and tax are for the shop's own address.
+
+    Those are right for a pickup.
+    """
     read = _Amounts(profile)
+    options, shipping, awaits_place = _shipping(read, cart["shipping_rates"], basket, is_placed)
+    is_placed = is_placed or shipping is not None
     quoted = [
         _line(read, item, line["totals"], cart["needs_shipping"], is_placed)
         for item, line in zip(items, lines, strict=True)
     ]
-    options, shipping = _shipping(read, cart["shipping_rates"], basket) if is_placed else ((), None)
     tax = read.plain(cart["totals"], "total_tax") if is_placed else 0
     fees = [Fee(plain(fee["name"]), read.shown(fee["totals"], "total")) for fee in cart["fees"]]
 
@@ -48,7 +53,7 @@ def quote_of(
         taxes = (TaxAtRate(tax),) if tax else ()
         discounts = _discounts(read, cart["coupons"], quoted, basket.codes)
         parts = (tuple(quoted), options, shipping, discounts, taxes, profile.tax_included)
-        return Quote(profile.currency, *parts, fees=tuple(fees))
+        return Quote(profile.currency, *parts, fees=tuple(fees), awaits_place=awaits_place)
 
     if is_placed and (shipping or not cart["needs_shipping"]):
         rest = read.plain(cart["totals"], "total_price") - build().total
@@ -114,22 +119,30 @@ def _discounts(
 
 
 def _shipping(
-    read: _Amounts, packages: list[Json], basket: Basket
-) -> tuple[tuple[ShippingOption, ...], ShippingOption | None]:
+    read: _Amounts, packages: list[Json], basket: Basket, is_placed: bool
+) -> tuple[tuple[ShippingOption, ...], ShippingOption | None, bool]:
+    """The options, the chosen one, and whether a place for pickup is still to be chosen."""
+
     def option(rate: Json) -> ShippingOption:
         about = plain(f"{rate['description']} {rate['delivery_time']}")
         price = read.shown(rate, "price", "taxes")
         return ShippingOption(rate["rate_id"], plain(rate["name"]), about, price, is_pickup(rate))
 
     rates = [rate for package in packages for rate in package["shipping_rates"]]
+    if not is_placed:
+        is_offered = len(packages) == 1 and not basket.address.address_country
+        rates = list(filter(is_pickup, rates)) if is_offered else []
     selected = [option(rate) for rate in rates if rate["selected"]]
     if len(packages) > 1 and selected:
         titles = ", ".join(dict.fromkeys(one.title for one in selected))
         together = ShippingOption("parcels", titles, "", sum(one.price for one in selected))
-        return (together,), together
-    # WooCommerce ignores a choice that it does not offer. Here, the shopper picks again.
-    chosen = next((one for one in selected if basket.shipping_option in (None, one.id)), None)
-    return tuple(sorted(map(option, rates), key=lambda one: one.price)), chosen
+        return (together,), together, False
+    options = tuple(sorted(map(option, rates), key=lambda one: one.price))
+    delivers = not (is_placed and all(map(is_pickup, rates)))
+    # Its own selection comes first, so that it is the default among the deliveries.
+    chosen, awaits_place = choose(list(dict.fromkeys((*selected, *options))), basket, delivers)
+    # The cart's totals are those of its selection, and it ignores a choice that it does not offer.
+    return options, chosen if chosen in selected else None, awaits_place
 
 
 def is_pickup(method: Json) -> bool:

@@ -236,7 +236,7 @@ def _payer(purchase: Purchase) -> dict[str, str]:
 def _fraud_signals(purchase: Purchase) -> dict[str, Any]:
     signals: dict[str, Any] = _filled(receipt_email=_payer(purchase).get("email", ""))
     address = purchase.delivery.address
-    if purchase.recipient.name and address.street_address:
+    if purchase.recipient.name and address.street_address and not purchase.quote.is_pickup:
         postal = _filled(
             line1=address.street_address,
             line2=address.extended_address,

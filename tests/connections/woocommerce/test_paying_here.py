@@ -341,8 +341,9 @@ async def test_a_note_that_cannot_be_handed_over_says_so(pot, connect):
 async def test_a_local_pickup_is_ready_and_then_picked_up(woo, pot, selling):
     store = await selling()
     ada = store.shopper()
-    quote = await gets_a_quote(ada, pot)
-    await ada.presses("update_checkout", shipping_option=options(quote)["Pickup"])
+    await ada.adds(pot)
+    await ada.presses("update_checkout", shipping_option="pickup")
+    await ada.presses("update_customer_details", first_name="Ada", email="ada@example.com")
     name = (await pays(store, ada)).order["label"]
     await store.after()
 

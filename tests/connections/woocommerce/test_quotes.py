@@ -13,6 +13,7 @@ from tests.connections.woocommerce.shopping import (
     gets_a_quote,
     options,
 )
+from tests.support.woocommerce.pricing import ZONES
 
 
 async def test_tax_and_shipping_are_the_shops_and_wait_for_an_address(woo, pot, connect):
@@ -27,9 +28,17 @@ async def test_tax_and_shipping_are_the_shops_and_wait_for_an_address(woo, pot, 
     assert "tax)" not in unplaced.checkout["totals"][-1]["display_text"]
     assert at_home.totals == {"subtotal": 4900, "fulfillment": 490, "total": 5390}
     assert "€8.60 tax" in at_home.checkout["totals"][-1]["display_text"]
-    assert list(options(at_home)) == ["Pickup", "DHL"]
+    assert list(options(at_home)) == ["DHL"]
     assert abroad.totals == {"subtotal": 4942, "fulfillment": 998, "total": 5940}
     assert by_courier.totals["fulfillment"] == 401
+
+
+async def test_local_pickup_is_not_preselected_even_as_the_first_rate(pot, connect, monkeypatch):
+    monkeypatch.setitem(ZONES, "DE", ZONES["DE"][::-1])
+    quote = await gets_a_quote((await connect()).shopper(), pot)
+
+    assert quote.totals["fulfillment"] == 490
+    assert quote.checkout["fulfillment"]["available_methods"][0]["type"] == "pickup"
 
 
 async def test_a_changed_basket_costs_two_calls_and_a_read_none(pot, connect, line):

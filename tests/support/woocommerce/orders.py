@@ -40,7 +40,7 @@ def create(records, body):
         raise
     order |= {"status": "pending", "coupon_lines": [{"code": c["code"]} for c in coupons]}
     goods = [(records.product(_sold(line)), line["quantity"]) for line in order["line_items"]]
-    priced, _ = price_lines(goods, order["shipping"].get("country", "DE"), coupons)
+    priced, _ = price_lines(goods, _taxed_in(order), coupons)
     priced[0].total += records.order_rounding if coupons else 0
     for line, amounts in zip(order["line_items"], priced, strict=True):
         line |= {name: euros(amount) for name, amount in vars(amounts).items()}
@@ -50,7 +50,7 @@ def create(records, body):
 
 def update(records, order, body):
     for line, change in zip(order["line_items"], body.get("line_items", ()), strict=False):
-        due = rate(order["shipping"]["country"], records.products[_sold(line)]["tax_class"])
+        due = rate(_taxed_in(order), records.products[_sold(line)]["tax_class"])
         net = Decimal(change["total"])
         line |= {"total": euros(cents(net)), "total_tax": euros(cents(net * due))}
         _add_up(order)
@@ -85,6 +85,10 @@ def _left(order):
     return cents(order["total"]) + sum(cents(made["total"]) for made in order["refunds"])
 
 
+def _taxed_in(order):
+    return order["shipping"].get("country") or "DE"
+
+
 def _sold(line):
     return line["variation_id"] or line["product_id"]
 
@@ -105,7 +109,7 @@ def _line(records, asked):
 
 
 def _add_up(order):
-    country = order["shipping"].get("country", "DE")
+    country = _taxed_in(order)
     due = rate(country)
     order["tax_lines"] = [
         {"rate_id": c, "rate_percent": n} for (at, c), n in VAT.items() if at == country
