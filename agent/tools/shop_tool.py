@@ -22,6 +22,8 @@ from store.shop import Shop
 
 Tool = Callable[..., Awaitable[Result]]
 
+# These always end the turn, or are always read by the model.
+_WITHOUT_LAST_STEP = ("answer", "plan_basket", "get_product_details", "answer_policy_question")
 _BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
@@ -150,7 +152,8 @@ def _as_declared(function: Tool, parameters: list[inspect.Parameter]) -> Callabl
     last_step = inspect.Parameter(
         LAST_STEP, inspect.Parameter.KEYWORD_ONLY, default=False, annotation=bool
     )
-    parameters = [*parameters, last_step]
+    if function.__name__ not in _WITHOUT_LAST_STEP:
+        parameters = [*parameters, last_step]
     declared.__name__, declared.__doc__ = function.__name__, inspect.getdoc(function)
     declared.__annotations__ = {p.name: p.annotation for p in parameters}
     declared.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

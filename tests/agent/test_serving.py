@@ -8,7 +8,7 @@ from agent.replies.proof.claims import claims
 from agent.specialists.labels import traces_of
 from store.catalog.model import Product, Variant
 from tests.agent.test_assistant import add, note, sells
-from tests.support.models import call, failure
+from tests.support.models import call, failure, typed
 from tests.support.shops import RATES
 
 TO_CANADA = {"to": ["CA"], "rates": [{"id": "post", "title": "Post", "price": 12}]}
@@ -23,12 +23,14 @@ def answer(text, **more):
     return call("answer", text=text, **more)
 
 
-async def test_a_shopper_hears_at_once_when_tax_or_shipping_breaks_the_budget(ada, model):
+async def test_a_shopper_hears_at_once_when_the_total_breaks_the_budget(store, ada, model):
     model.will(call("remember", facts=["Has $35 to spend"], budget=35, last_step=True), "Hello.")
     told = await ada.says("ive got 35 for everything")
 
     pressed, idle = await ada.adds("teapot"), await ada.says("hm")
     final = await ada.gives_details()
+    form = {"conversation": ada.context_id, "do": "add", "product_id": "milk"}
+    page = await store.http.post("/chat", data=form)
     await ada.presses("remember", forget=["budget"])
 
     assert "a budget of $35.00" in told.text
@@ -39,6 +41,7 @@ async def test_a_shopper_hears_at_once_when_tax_or_shipping_breaks_the_budget(ad
     assert note(model)["budget_left_for_items"].startswith("about $0.00")
     assert final.text.endswith("The total of $36.90 is $1.90 over your budget of $35.00.")
     assert "Estimated tax" not in str(final.data)
+    assert "$4.86 over your budget" in page.text
     assert "budget" not in (await ada.adds("milk")).text
 
 
@@ -133,3 +136,22 @@ def test_labels_are_read_in_the_catalogs_language(language, label, avoided, foun
     product = Product("p", "P", (Variant("p", "p", "P", 100),))
 
     assert traces_of(replace(product, description=label), avoided, language) == found
+
+
+async def test_a_proposal_lapses_when_the_shopper_chooses_something_else(ada, model):
+    goals = typed(
+        needs=[{"query": "pretzels", "people": None, "packs": None}],
+        budget=None,
+        exclude=[],
+        wishes=[],
+    )
+    picks = typed(picks=[{"need": 0, "product_id": "pretzels", "quantity": 1}])
+    model.will(
+        call("plan_basket", request="snacks"), goals, picks, add("milk", last_step=True), "Hm."
+    )
+
+    await ada.says("plan some snacks")
+    await ada.says("no, milk")
+    assert "proposal" in note(model)
+    await ada.says("yes")
+    assert "proposal" not in note(model)

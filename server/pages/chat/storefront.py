@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from agent.replies.kept import Kept
+from agent.replies.kept import AgainstBudget, Kept
 from agent.replies.products import MOST_COMPARED
 from agent.replies.result import Audience
 from agent.specialists.exclusions import screen
@@ -134,8 +134,10 @@ class Storefront:
             held = basket.checkout.basket.quantities
             clashes = (await screen(held, kept.avoid, to)).clashes
             basket.notices["lines"] += [Notice(text, is_refusal=False) for text in clashes]
+            if over := AgainstBudget(kept, basket.checkout).in_words(to):
+                basket.notices["lines"].append(Notice(over, is_refusal=False))
             if pressed.form["do"] == "add" and (added := pressed.form["product_id"]) in held:
-                toast = sentences(toast, *(await screen([added], kept.avoid, to)).warnings)
+                toast = sentences(toast, *(await screen([added], kept.avoid, to)).warnings, over)
         categories, featured = await self._window.look()
         is_offline = self._pages.services.model.model == "offline"
         suggestions = self._settings.storefront.suggestions
