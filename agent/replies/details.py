@@ -72,6 +72,7 @@ class Details(Result):
                 "description": product.description[:room],
                 "description_is_cut": len(product.description) > room,
                 "has_what_they_avoid": self.ruled_out.get(product.id),
+                "warnings": product.notices,
                 "attributes": dict(product.attributes),
                 "tags": shown[0].tags[:SHOWN_TAGS],
                 "shipping_grams": len(weights) == 1 and shown[0].grams,

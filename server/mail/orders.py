@@ -87,6 +87,7 @@ def _confirmation(order: Order, shop_name: str, say: Language) -> Iterator[Block
     ):
         if rows:
             yield Figures([(label, say.money(amount, quote.currency)) for label, amount in rows])
+    yield from (f"{line.title}: {notice.text}" for line in quote.lines for notice in line.notices)
     if order.can_ship or order.fulfilments:
         yield _destination(order, say)
     for download in downloads(order, say):

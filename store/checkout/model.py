@@ -201,6 +201,7 @@ class Checkout:
     attempt_id: str | None = None
     refusal: ShopError | None = None  # Why the request that this answers changed nothing.
     sequence: int = 0  # How many its conversation had before it.
+    is_repriced: bool = False  # The update that this answers found an item's price changed.
 
     @property
     def purchase(self) -> Purchase:

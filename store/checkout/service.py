@@ -148,9 +148,12 @@ class Checkouts:
         """
         record = records.get(connection, access, lock=True)
         self._require_open(record)
+        seen = {line.variant_id: line.price for line in record.basket.lines}
         record, checkout = self._apply(connection, record, access, change)
         records.save(connection, record)
-        return checkout
+        lines = checkout.basket.lines
+        is_repriced = any(seen.get(line.variant_id, line.price) != line.price for line in lines)
+        return replace(checkout, is_repriced=is_repriced)
 
     def unconfirm(self, connection: Connection, access: Access) -> None:
         """After a refused update, the checkout is not what the platform wants, so it cannot pay."""

@@ -176,6 +176,8 @@ async def test_refusals_have_googles_codes_and_a_path(start, google, version):
     assert errors(unknown) == {("payment_ineligible", "$.payment")}
     assert errors(declined) == {("payment_failed", "$.payment")}
     assert ("totals_changed", "$.totals") in errors(dearer)
+    [warning] = (await google.updates(checkout))["messages"]
+    assert (warning["type"], warning["code"]) == ("warning", "totals_changed")
 
 
 async def test_a_consumer_notice_is_beside_its_item_and_stays_text(start, google):
@@ -200,6 +202,9 @@ async def test_a_consumer_notice_is_beside_its_item_and_stays_text(start, google
     for page in pages:
         assert "Has lead &lt;img src=x" in page.text
         assert "<img src=x" not in page.text
+    await store.after()
+    [mail] = await asyncio.to_thread(lambda: list(Path("shop-data/mail").glob("*.eml")))
+    assert "Iron Teapot: Has lead" in await asyncio.to_thread(mail.read_text)
 
 
 async def test_doctor_lists_what_google_still_needs(open_a_shop, stripe, shop_database_url, capsys):

@@ -28,6 +28,7 @@ from store.checkout.errors import NotReady
 from store.checkout.model import AgeUnconfirmed, Checkout, PayThere, Status
 from store.errors import InvalidInput, ShopError
 from store.orders.model import Order
+from store.pricing.errors import QuoteChanged
 from store.shop import Shop
 from store.text import CardNumberGiven, TooLong
 
@@ -146,11 +147,12 @@ def _messages(checkout: Checkout, order: Order | None, terms: Terms) -> Iterator
             "content": standing(status, terms.say).detail,
         }
     elif status is Status.CHALLENGED:
-        yield error_message(
-            "requires_3ds", standing(status, terms.say).detail, "requires_buyer_input"
-        )
+        detail = standing(status, terms.say).detail
+        yield {**error_message("requires_3ds", detail, "requires_buyer_input"), "path": "$.payment"}
     yield from (notice_message(problem, terms) for problem in checkout.problems)
     yield from (notice_message(warning, terms, "warning") for warning in checkout.warnings)
+    if checkout.is_repriced and terms.is_google:
+        yield notice_message(QuoteChanged(), terms, "warning")
     yield from disclosures(checkout.quote.lines)
 
 
