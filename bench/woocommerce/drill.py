@@ -8,7 +8,6 @@ The site must be a throwaway one, since its taxes and shipping zones are replace
 import argparse
 import asyncio
 import json
-import random
 import re
 from collections import Counter
 from contextlib import aclosing
@@ -18,12 +17,13 @@ from typing import Any
 import tomlkit
 from aiohttp import web
 
-from bench.crash_drill import STEPS, STOCK, Drill, audit, faults
+from bench.crash_drill import PAYING, Drill
+from bench.crashing.books import STOCK, faults
 from bench.harness import scratch_folder
 from store.connections.woocommerce.client import Client, Refused
 from tests.connections.woocommerce.shopping import BERLIN
 from tests.support import stripe_fake
-from tests.support.servers import ServerProcess, serving, shopkeeper
+from tests.support.servers import serving, shopkeeper
 from tests.support.shoppers import MIRA
 from tests.support.woocommerce.merchant import Merchant
 
@@ -94,12 +94,19 @@ async def run(woo: Merchant, kills: int, seed: int) -> dict[str, int]:
         await asyncio.to_thread(Path("shop.toml").write_text, tomlkit.dumps(settings))
         connected = await asyncio.to_thread(shopkeeper, "connect", url, typed="relayed\nrelayed\n")
         connected.check_returncode()
-        steps = [(call, moment) for call in CALLS for moment in ("after", "before")] + STEPS
-        drill = Drill(ServerProcess(), stripe, random.Random(seed), pot, MIRA | BERLIN, steps)
+        steps = [step for c in CALLS for step in ((c, "after"), (c, "before"), None)]
+        # The site keeps the real time, so the server's clock skips none.
+        drill = Drill(stripe, [*steps, *PAYING], seed, downtime=0)
         # Each is lost in its own round, as one failure makes the server pause its calls.
-        await drill.play(kills, lambda number: relay.to_lose.add(CALLS[number % len(CALLS)]))
+        await drill.play(
+            kills,
+            lambda number: relay.to_lose.add(CALLS[number % len(CALLS)]),
+            product_id=pot,
+            details=MIRA | BERLIN,
+            changes_orders=False,
+        )
         relay.to_lose.clear()
-        report = await audit(drill)
+        report = await drill.audit()
     print("Lost replies:", dict(relay.lost))
 
     theirs = await woo.orders_of(pot)

@@ -12,6 +12,8 @@ import httpx
 from aiohttp import web
 
 from bench import crash_drill
+from bench.crashing.books import faults
+from bench.crashing.traps import COMMITTED, UNCOMMITTED, Trap
 from tests.agent.test_offline import SHIP
 from tests.support.databases import postgres_program, shared
 from tests.support.servers import INSTALLED, ServerProcess, eventually, serving, shopkeeper
@@ -69,10 +71,15 @@ async def test_fifty_buyers_through_two_processes_get_the_five_units(postgres_ur
 
 
 async def test_a_short_crash_drill_leaves_the_books_right(database_url):
-    report = await crash_drill.run(8, database_url)
+    paying = [step for step in crash_drill.PAYING if step]
+    canceling = [Trap("order_canceled", UNCOMMITTED), Trap("order_canceled", COMMITTED)]
+    restocking = [Trap("return_received", UNCOMMITTED), Trap("return_received", COMMITTED)]
+    steps = [*paying, None, *canceling, ("refund", "before"), *restocking, ("refund", "after")]
 
-    assert crash_drill.faults(report) == {}
-    assert report["orders"] > 0
+    report = await crash_drill.run(len(steps), database_url, steps=steps)
+
+    assert faults(report) == {}
+    assert min(report["orders"], report["cancellations"], report["returns"]) > 0
 
 
 async def test_a_backup_taken_while_selling_restores_the_orders(database_url):

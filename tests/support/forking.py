@@ -15,11 +15,15 @@ _forks.set_forkserver_preload(["tests.support.preloaded"])
 
 
 class Forked:
-    """As much of `subprocess.Popen` as tests use. Its three streams are files."""
+    """As much of `subprocess.Popen` as tests use. Its three streams are files.
 
-    def __init__(self, arguments, env, stdout, stderr, stdin=os.devnull):
+    `prepare` runs in the new process, before the command.
+    """
+
+    def __init__(self, arguments, env, stdout, stderr, stdin=os.devnull, prepare=None):
         self.args = ["shopkeeper", *arguments]
-        self._process = _forks.Process(target=_run, args=(self.args, env, stdin, stdout, stderr))
+        given = self.args, env, stdin, stdout, stderr, prepare
+        self._process = _forks.Process(target=_run, args=given)
         self._process.start()
         self.pid = self._process.pid
 
@@ -39,7 +43,7 @@ class Forked:
         self._process.kill()
 
 
-def _run(argv, env, stdin, stdout, stderr):
+def _run(argv, env, stdin, stdout, stderr, prepare):
     from server.cli import main
 
     os.setsid()
@@ -49,4 +53,6 @@ def _run(argv, env, stdin, stdout, stderr):
         with Path(path).open(mode) as file:
             os.dup2(file.fileno(), number)
     sys.argv, sys.stdin = argv, os.fdopen(0)
+    if prepare:
+        prepare()
     main()

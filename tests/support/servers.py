@@ -103,7 +103,7 @@ class ServerProcess:
         self._command, self._variables = command, variables
         self.process = None
 
-    def launch(self):
+    def launch(self, prepare=None):
         env = os.environ | self._variables
         with self.log.open("ab") as log:
             if self._command:
@@ -115,7 +115,7 @@ class ServerProcess:
                     start_new_session=True,
                 )
             else:
-                self.process = Forked(self._arguments, env, self.log, self.log)
+                self.process = Forked(self._arguments, env, self.log, self.log, prepare=prepare)
 
     def wait_until_ready(self):
         for _ in range(1200):
