@@ -1,18 +1,10 @@
-"""Limits on how often a caller may ask, and on how intricate its JSON may be."""
+"""Limits on how intricate a caller's JSON may be."""
 
-from collections import OrderedDict
-from collections.abc import Callable
 from itertools import accumulate, takewhile
-from math import ceil
-from typing import TYPE_CHECKING
 
 from protocol.errors import ProtocolError
 
-if TYPE_CHECKING:
-    from protocol.http.callers import Caller
-
 MAX_DEPTH = 24
-TRACKED_CALLERS = 50_000
 
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
@@ -44,40 +36,3 @@ def _values(json: bytes) -> int:
 
 def _openings(json: bytes) -> int:
     return json.count(b"[") + json.count(b"{")
-
-
-class RateLimit:
-    """A token bucket for each caller, holding one minute's allowance."""
-
-    def __init__(self, what: str, guests: int, platforms: int, clock: Callable[[], float]) -> None:
-        self._what, self._guests, self._platforms, self._clock = what, guests, platforms, clock
-        self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
-
-    def take(self, caller: "Caller") -> None:
-        """Take one, or refuse."""
-        if wait := self._take_or_wait(caller):
-            raise ProtocolError(
-                "rate_limited", f"Too many {self._what}. Try again in {ceil(wait)} s.", ceil(wait)
-            )
-
-    def admits(self, caller: "Caller") -> bool:
-        """Take one if there is one."""
-        return not self._take_or_wait(caller)
-
-    def _take_or_wait(self, caller: "Caller") -> float:
-        if (wait := self.charge(caller, 1)) <= 0:
-            return 0
-        self.charge(caller, -1)
-        return wait
-
-    def charge(self, caller: "Caller", count: float) -> float:
-        """Returns the seconds until the caller is out of debt."""
-        if caller.client is None:
-            return 0
-        size, now = self._platforms if caller.platform else self._guests, self._clock()
-        tokens, then = self._buckets.pop(caller.client, (size, now))
-        tokens = min(size, tokens + (now - then) * size / 60) - count
-        self._buckets[caller.client] = tokens, now
-        if len(self._buckets) > TRACKED_CALLERS:
-            self._buckets.popitem(last=False)
-        return -tokens * 60 / size

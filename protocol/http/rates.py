@@ -27,8 +27,11 @@ REST_SECONDS = 10  # After a report has failed.
 @dataclass(slots=True)
 class _Allowance:
     full_at: float = 0  # When it will be whole again, as far as this worker knows.
-    unreported: int = 0
+    unreported: float = 0
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def seconds_left(self, now: float) -> float:
+        return MINUTE - max(0, self.full_at - now)
 
     def take_or_wait(self, cost: float, now: float) -> float:
         if not (wait := wait_for(cost, self.full_at, now)):
@@ -38,8 +41,8 @@ class _Allowance:
 
     def needs_report(self, cost: float, now: float) -> bool:
         """A refusal needs none, since other workers can only have used more."""
-        left = MINUTE - max(0, self.full_at - now)
-        has_credit = (self.unreported + 1) * cost <= max(left * CREDIT, MINUTE * LEAST_CREDIT)
+        credit = max(self.seconds_left(now) * CREDIT, MINUTE * LEAST_CREDIT)
+        has_credit = (self.unreported + 1) * cost <= credit
         return not (has_credit or wait_for(cost, self.full_at, now))
 
 
@@ -71,11 +74,16 @@ class RateLimit:
         """Take one if there is one."""
         return not await self._take_or_wait(caller)
 
-    def give_back(self, caller: "Caller") -> None:
+    def give_back(self, caller: "Caller", share: float = 1) -> None:
         if caller.client is not None:
             allowance = self._allowance_of(caller.client)
-            allowance.full_at -= self._cost(caller)
-            allowance.unreported -= 1
+            allowance.full_at -= share * self._cost(caller)
+            allowance.unreported -= share
+
+    def seconds_left(self, caller: "Caller") -> float:
+        """Of the caller's minute, as far as this worker knows."""
+        allowance = self._allowances.get(caller.client or "")
+        return allowance.seconds_left(self._clock()) if allowance else MINUTE
 
     async def _take_or_wait(self, caller: "Caller") -> float:
         if caller.client is None:
@@ -105,7 +113,8 @@ class RateLimit:
         return MINUTE / (self._platforms if caller.platform else self._guests)
 
     def _allowance_of(self, client: str) -> _Allowance:
-        allowance = self._allowances[client] = self._allowances.pop(client, None) or _Allowance()
+        allowance = self._allowances[client] = self._allowances.get(client) or _Allowance()
+        self._allowances.move_to_end(client)
         if len(self._allowances) > TRACKED_CALLERS:
             self._allowances.popitem(last=False)
         return allowance
