@@ -1,10 +1,11 @@
-"""A2A beyond the short journey: big baskets, crowds, pending approvals and start-up."""
+"""A2A beyond the short journey: big baskets, a slow model, crowds, approvals and start-up."""
 
 import argparse
 import asyncio
 import statistics
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 import aiohttp
@@ -12,6 +13,7 @@ import httpx
 
 from bench import journey
 from bench.harness import Model, print_table, scratch_folder, stand_in
+from constants import LIKELY_PRODUCTS_KEY
 from tests.support.databases import free_port
 from tests.support.servers import INSTALLED, ServerProcess, shopkeeper
 from tests.support.shoppers import Shopper, action, payment
@@ -63,6 +65,26 @@ async def basket_of(lines: int, http: httpx.AsyncClient, url: str) -> dict[str, 
     }
 
 
+async def during_a_turn(http: httpx.AsyncClient, url: str, times: int) -> dict[str, list[float]]:
+    """Each from its own request. The button is pressed as soon as there are products to see."""
+    first_products, buttons, replies = [], [], []
+    for _ in range(times):
+        ada, started = Shopper(http, url), time.perf_counter()
+        message = ada.message({"text": "show me cookies"})
+        async for event in ada.stream("SendStreamingMessage", message=message):
+            if event.message and (likely := event.data.get(LIKELY_PRODUCTS_KEY)):
+                first_products.append(time.perf_counter() - started)
+                buttons += await timed(partial(ada.adds, likely["results"][0]["productID"]), 1)
+        replies.append(time.perf_counter() - started)
+        assert event.products
+        assert event.items, "The button was not answered before the model."
+    return {
+        "Time to first products": first_products,
+        "A button during a model turn": buttons,
+        "The model's reply": replies,
+    }
+
+
 async def journeys(url: str, model: Model, count: int, shoppers: int) -> journey.Json:
     options = argparse.Namespace(
         url=url,
@@ -110,6 +132,8 @@ async def measure(url: str, model: Model) -> None:
         rows = [[name, spread(small[name]), spread(large[name])] for name in small]
         print_table([["p50 / p95, ms", "3 lines", "100 lines"], *rows])
         model.set(delay_ms=500)
+        rows = [[name, spread(each)] for name, each in (await during_a_turn(http, url, 50)).items()]
+        print_table([["With a 500 ms model", "p50 / p95, ms"], *rows])
         crowd = await journeys(url, model, CROWD * 2, CROWD)
         print(
             f"{CROWD} shoppers at once, 500 ms model: {crowd['completed']} journeys,"
