@@ -81,7 +81,7 @@ class AgainstBudget(Result):
         if not (budget and checkout and checkout.status.is_open and checkout.quote.lines):
             return ""
         quote, total = checkout.quote, checkout.quote.total
-        if quote.ships and not (quote.shipping or to.shop.connected):
+        if quote.ships and not (quote.shipping or quote.is_pickup or to.shop.connected):
             goods = sum(line.net for line in quote.lines)
             total += likely_shipping(to.shop.checkouts.rates, checkout.basket.address, goods)
         if total <= budget.amount:

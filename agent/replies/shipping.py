@@ -57,7 +57,7 @@ def _delivery(checkout: Checkout | None, to: Audience) -> Json:
 def added_tax(checkout: Checkout | None, to: Audience) -> str:
     """For the model, so that it leaves room in a budget."""
     address = checkout.basket.address if checkout else Address()
-    if to.shop.connected or address.address_country:
+    if to.shop.connected or address.address_country or (checkout and checkout.quote.is_pickup):
         return ""
     rates = to.shop.checkouts.rates
     percent = added_percent(rates, address).normalize()

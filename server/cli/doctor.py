@@ -119,11 +119,11 @@ async def _rates(settings: Settings, shop: Shop) -> str:
             doubts.append(f'No product has the tax class "{rate.product_class}".')
     doubts += [f'"{d.title}" has ended.' for d in rates.discounts if d.has_ended(shop.clock())]
     doubts += await _unmatched(rates.discounts, shop)
+    free = (rate for zone in rates.shipping for rate in zone.rates if not rate.price)
     doubts += [
         f'The rate "{title}" is shipped to the buyer\'s address. If they collect it from you,'
         " make it a [[pickup]] instead."
-        for title in {r.title: r for z in rates.shipping for r in z.rates if r.sounds_like_pickup}
-        if not rates.pickup
+        for title in sorted({rate.title for rate in free if rate.sounds_like_pickup})
     ]
     if doubts:
         raise SetupError(" ".join(doubts))

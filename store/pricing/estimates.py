@@ -22,11 +22,13 @@ def likely_shipping(rates: Rates, address: Address, goods: int) -> int:
         country, _, region = rates.tax.home.partition("-")
         address = Address(address_region=region, address_country=country)
     first = next((zone.rates for zone in rates.shipping if zone.rates), ())
+    zone = rates.shipping_to(address) if address.address_country else first
     costs = (
         0
         if rate.free_over is not None and goods >= to_minor(rate.free_over, rates.currency)
         else to_minor(rate.price + rate.per_kg, rates.currency)
-        for rate in (rates.shipping_to(address) if address.address_country else first)
+        for rate in zone
+        if not rate.sounds_like_pickup
     )
     return min(costs, default=0)
 
@@ -47,7 +49,8 @@ def room_for_goods(rates: Rates, address: Address, quote: Quote | None, budget: 
     goods = sum(line.net for line in quote.lines) if quote else 0
     postage = quote.shipping.price - quote.shipping_discount if quote and quote.shipping else 0
     left = budget - (quote.total - postage if quote else 0)
-    factor = 1 + added_percent(rates, address) / 100
-    is_chosen = quote and quote.shipping
+    place = quote.shipping.address if quote and quote.shipping else None
+    factor = 1 + added_percent(rates, place or address) / 100
+    is_chosen = quote and (quote.shipping or quote.is_pickup)
     shipping = postage if is_chosen else likely_shipping(rates, address, goods + int(left / factor))
     return max(0, int((left - shipping) / factor))

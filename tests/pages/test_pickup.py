@@ -5,9 +5,14 @@ import csv
 import pytest
 from pydantic import ValidationError
 
+from store.addresses import Address
+from store.basket import Basket, add, with_method
+from store.catalog.model import Variant
 from store.errors import SetupError
 from store.orders.errors import IsForPickup
 from store.orders.model import OrderSearch
+from store.pricing.estimates import room_for_goods
+from store.pricing.service import price
 from tests.api.platforms import BUYER, PROFILE, Platform, codes, lines, shipping, totals
 from tests.pages.browsing import MARKUP, submits, text_of
 from tests.pages.staffing import reads, signed_in
@@ -114,26 +119,28 @@ async def test_platforms_of_every_version_choose_a_place_by_its_id(open_a_shop, 
     monkeypatch.setattr("tests.api.platforms.assert_valid", assert_valid)
     web = ucp.Web({f"{PROFILE}/{v}": ucp.profile(v) for v in ucp.VERSIONS})
     store = await open_a_shop(transport=web.transport(), **PUBLIC | SHOP)
-    for binding, version in (("mcp", ucp.VERSIONS[0]), *(("rest", v) for v in ucp.VERSIONS)):
+    for binding, version in zip(("rest", "mcp", "rest", "rest"), ucp.VERSIONS, strict=True):
         platform = Platform(store.http, binding, f"{PROFILE}/{version}")
-        new = await platform.call("create_checkout", line_items=lines(pot=1))
-        listed = await platform.call("update_checkout", new["id"], **collecting())
-        wrong = await platform.call("update_checkout", new["id"], **collecting("standard"))
-        by_id = {"type": None, "id": listed["fulfillment"]["methods"][0]["id"]}
-        chosen = await platform.call("update_checkout", new["id"], **collecting("quay", **by_id))
-        paid = await platform.pays(chosen)
-
-        assert [other["type"] for other in new["fulfillment"]["available_methods"]] == ["pickup"]
+        listed = await platform.call("create_checkout", **collecting())
         [method] = listed["fulfillment"]["methods"]
+        chosen = collecting("quay", type=None, id=method["id"])
+        paid = await platform.pays(await platform.call("update_checkout", listed["id"], **chosen))
+
         assert [place["id"] for place in method["destinations"]] == ["mill", "quay"]
-        assert (codes(listed), wrong["fulfillment"]) == (["missing"], listed["fulfillment"])
-        assert wrong["messages"][0]["path"] == "$.fulfillment.methods[0].selected_destination_id"
+        assert codes(listed) == ["missing"]
         assert paid["fulfillment"]["methods"][0]["selected_destination_id"] == "quay"
         assert (paid["status"], totals(paid)["total"]) == ("completed", 2940)
 
+    new = await platform.call("create_checkout", line_items=lines(oat=1))
+    wrong = await platform.call("update_checkout", new["id"], **collecting("standard"))
+    assert [other["type"] for other in new["fulfillment"]["available_methods"]] == ["pickup"]
+    assert (wrong["fulfillment"], wrong["line_items"]) == (new["fulfillment"], new["line_items"])
+    assert wrong["messages"][0]["path"] == "$.fulfillment.methods[0].selected_destination_id"
+
 
 async def test_a_shop_with_only_pickup_selects_it_but_never_in_place_of_a_delivery(open_a_shop):
-    web = ucp.Web({PROFILE: ucp.profile(ucp.VERSIONS[0])})
+    newest, bare = ucp.VERSIONS[0], f"{PROFILE}/bare"
+    web = ucp.Web({PROFILE: ucp.profile(newest), bare: ucp.profile(newest, ["checkout"])})
     settings = PUBLIC | {"pickup": [MILL], "shipping": None}
     platform = Platform((await open_a_shop(transport=web.transport(), **settings)).http)
     wanted = {"line_items": lines(pot=1), "buyer": BUYER}
@@ -141,6 +148,18 @@ async def test_a_shop_with_only_pickup_selects_it_but_never_in_place_of_a_delive
     assert (await platform.call("create_checkout", **wanted))["status"] == "ready_for_complete"
     refused = await platform.call("create_checkout", **wanted, fulfillment=shipping())
     assert "does not deliver" in refused["messages"][0]["content"]
+    without_fulfillment = await Platform(platform.http, profile=bare).call(
+        "create_checkout", **wanted
+    )
+    assert "Pickup: Mill Road, 1 Mill Road" in without_fulfillment["messages"][0]["content"]
+
+
+async def test_a_budget_leaves_room_for_the_places_tax_and_none_for_shipping(open_a_shop):
+    store = await open_a_shop(**SHOP)
+    rates, basket = store.shop.checkouts.rates, with_method(add(Basket(), "x", 1), True, "mill")
+    quote = price(basket, {"x": Variant("x", "x", "Tea", 1000)}, rates, {}, 0)
+
+    assert room_for_goods(rates, Address(), quote, budget=2400) == 1000
 
 
 async def test_a_rate_that_sounds_like_pickup_is_not_preselected(open_a_shop):

@@ -6,6 +6,7 @@ from dataclasses import fields
 from language.checkouts import standing
 from language.errors import describe
 from language.orders.progress import has_news, progress
+from language.pickup import where_to_collect
 from protocol import Json
 from protocol.ucp.capabilities import BUYER_CONSENT, CHECKOUT, DISCOUNT, FULFILLMENT
 from protocol.ucp.consent import write_consent
@@ -140,6 +141,9 @@ def _messages(checkout: Checkout, order: Order | None, terms: Terms) -> Iterator
         yield notice_message(checkout.refusal, terms)
     if checkout.outcome:
         yield notice_message(checkout.outcome, terms, "error" if status.is_open else "warning")
+    place = checkout.quote.shipping
+    if place and place.is_pickup and not order and FULFILLMENT not in terms.capabilities:
+        yield {"type": "info", "code": "pickup", "content": where_to_collect(place, terms.say)}
     if status in _PENDING:
         yield {
             "type": "info",
