@@ -1,84 +1,83 @@
-"""Time each UCP operation over REST and MCP, one call at a time, against a real server.
+"""Time each UCP operation over REST and MCP, and the merchant API, against a real server.
 
-python -m bench.api [--database-url URL] [--rounds N]
-
-The database, if one is given, must be empty.
+python -m bench.api [--database-url URL] [--products N] [--runs N]
 """
 
 import argparse
-import statistics
-import time
-from collections import defaultdict
-from pathlib import Path
 
 import httpx
 
-from bench.harness import print_table, scratch_folder
+from bench.catalog.stocking import add_options, stock
+from bench.harness import MERCHANT_KEY, Timings, merchant_headers, scratch_folder
 from tests.api.platforms import Platform, card, whole
 from tests.support.servers import INSTALLED, ServerProcess
 
 BASKETS = (3, 100)
-WARM_UP_ROUNDS = 10
 
 
-def time_round(platform: Platform, size: int, timings: dict[str, list[float]]) -> None:
+def time_ucp(platform: Platform, size: int, timings: Timings) -> str:
+    """Returns the reference of the order that it places."""
+
     def call(name: str, resource: str | None = None, **body: object) -> dict:
         request = platform.request(name, resource, **body)
-        started = time.perf_counter()
-        response = platform.http.send(request)
-        timings[name].append((time.perf_counter() - started) * 1000)
+        with timings.of(f"`{name}`", f"{platform.binding.upper()}, {size} lines"):
+            response = platform.http.send(request)
         reply = response.raise_for_status().json()
         return reply["result"]["structuredContent"] if platform.binding == "mcp" else reply
 
-    ids = [f"tea{number}" for number in range(size)]
-    call("search_catalog", query="green tea")
-    call("lookup_catalog", ids=ids)
+    ids = [f"item-{number}" for number in range(size)]
+    assert call("search_catalog", query="green tea")["products"]
+    assert len(call("lookup_catalog", ids=ids)["products"]) == size
+    assert call("get_product", id=ids[-1])["product"]
     checkout_id = call("create_checkout", **whole(**dict.fromkeys(ids, 1)))["id"]
     call("update_checkout", checkout_id, **whole(**dict.fromkeys(ids, 2)))
     call("get_checkout", checkout_id)
-    paid = call("complete_checkout", checkout_id, payment={"instruments": [card()]})
-    call("get_order", paid["order"]["id"])
+    order = call("complete_checkout", checkout_id, payment={"instruments": [card()]})["order"]
+    call("get_order", order["id"])
     call("cancel_checkout", call("create_checkout", **whole(**dict.fromkeys(ids, 1)))["id"])
+    return str(order["label"])
 
 
-def measure(platform: Platform, size: int, rounds: int) -> dict[str, str]:
-    for _ in range(WARM_UP_ROUNDS):
-        time_round(platform, size, defaultdict(list))
-    timings: dict[str, list[float]] = defaultdict(list)
-    for _ in range(rounds):
-        time_round(platform, size, timings)
-    return {
-        name: f"{statistics.median(ms):.1f} / {statistics.quantiles(ms, n=20)[-1]:.1f}"
-        for name, ms in timings.items()
-    }
+def time_merchant(http: httpx.Client, reference: str, size: int, timings: Timings) -> None:
+    def call(name: str, method: str, path: str, **body: object) -> dict:
+        headers = merchant_headers()
+        with timings.of(name, f"{size} lines"):
+            response = http.request(method, f"/api/v1{path}", json=body or None, headers=headers)
+        return response.raise_for_status().json()
+
+    order, variant = f"/orders/{reference}", "/variants/item-0"
+    assert call("List the newest 50 orders", "GET", "/orders?test=true")["orders"]
+    call("List, none with that status", "GET", "/orders?test=true&status=unpaid")
+    call("Read an order", "GET", order)
+    parcel = call("Ship", "POST", f"{order}/shipments", carrier="UPS", tracking_number="1")["id"]
+    call("Correct tracking", "PUT", f"{order}/shipments/{parcel}", tracking_number="2")
+    call("Refund", "POST", f"{order}/refunds", amount=100)
+    seen = call("Read a variant", "GET", variant)
+    call("Set stock", "PUT", f"{variant}/stock", on_hand=seen["on_hand"] + 2, seen=seen["on_hand"])
+    call("Set a price", "PUT", f"{variant}/price", price=seen["price"] ^ 1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--database-url", default="")
-    parser.add_argument("--rounds", type=int, default=100)
+    add_options(parser, products=1000, runs=100)
     given = parser.parse_args()
     with scratch_folder():
-        rows = (f"tea{number},Green Tea {number},4.99,900000\n" for number in range(1000))
-        Path("catalog.csv").write_text("id,title,price,stock\n" + "".join(rows))
+        stock(given.database_url, given.products)
         server = ServerProcess(
-            "--catalog",
-            "catalog.csv",
             command=INSTALLED,
             SHOPKEEPER_DATABASE_URL=given.database_url,
+            SHOPKEEPER_MERCHANT_API_KEY=MERCHANT_KEY,
         )
-        with server, httpx.Client(base_url=server.url) as http:
-            profile = f"{server.url}/.well-known/ucp"
-            columns = {
-                f"{binding.upper()}, {size} lines": measure(
-                    Platform(http, binding, profile), size, given.rounds
-                )
-                for binding in ("rest", "mcp")
-                for size in BASKETS
-            }
-    names = next(iter(columns.values()))
-    table = [[f"`{name}`", *(column[name] for column in columns.values())] for name in names]
-    print_table([["p50 / p95, ms", *columns], *table])
+        with server, httpx.Client(base_url=server.url, timeout=60) as http:
+            ucp, merchant = Timings(), Timings()
+            for size in BASKETS:
+                for binding in ("rest", "mcp"):
+                    platform = Platform(http, binding, f"{server.url}/.well-known/ucp")
+                    placed = [time_ucp(platform, size, ucp) for _ in range(given.runs + 1)]
+                for reference in placed:
+                    time_merchant(http, reference, size, merchant)
+    ucp.print("UCP")
+    merchant.print("Merchant API")
 
 
 if __name__ == "__main__":

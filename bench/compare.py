@@ -1,4 +1,4 @@
-"""The five-step journey on Shopkeeper and, side by side, on a peer that is already running.
+"""Two journeys on Shopkeeper and, side by side, on a peer that is already running.
 
 Start the peer with GOOGLE_API_KEY=dummy and GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:18101.
 """
@@ -8,7 +8,9 @@ import asyncio
 import statistics
 import time
 from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import aiohttp
@@ -18,7 +20,15 @@ from bench.harness import Model, print_table, scratch_folder, stand_in
 from tests.support.databases import free_port
 from tests.support.servers import INSTALLED, ServerProcess
 
-ROUNDS = 3
+# One of each thing that a shopper types. No words can pay, so it ends with the pay button.
+IN_WORDS = (
+    "show me cookies",
+    "add two oat cookies",
+    "add some strawberries",
+    "make that three oat cookies",
+    journey.DETAILS,
+)
+BOUGHT = [("oat cookies", 3), ("strawberries", 1)]
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,9 @@ class Contender:
     pid: int
     sets_last_step: bool
     calls: int | None  # What a journey must take, unless the offline model stepped in.
-    memory_journeys: int
+
+
+Measure = Callable[[Contender], Awaitable[dict[str, float]]]
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,7 @@ class Bench:
     http: aiohttp.ClientSession
     model: Model
     profile_url: str
+    journeys_alone: int
 
     async def journeys(
         self, who: Contender, count: int, shoppers: int = 1, delay_ms: int = 0
@@ -57,19 +70,19 @@ class Bench:
         return report
 
     async def one_round(self, who: Contender) -> dict[str, float]:
-        alone, crowd = await self.journeys(who, 100), await self.journeys(who, 200, shoppers=16)
-        slow = await self.journeys(who, 2, delay_ms=500)
+        alone = await self.journeys(who, self.journeys_alone)
+        crowd = await self.journeys(who, 2 * self.journeys_alone, shoppers=16)
+        slow = await self.journeys(who, 1, delay_ms=500)
         return {
             "Model calls": alone["model_calls_per_journey"],
             "KB sent to the model": alone["prompt_bytes_per_journey"] / 1000,
             "Wall time with a 500 ms model, s": slow["latency_ms"]["journey"]["p50"] / 1000,
             "Server CPU, ms": alone["cpu_ms_per_journey"],
             "Journeys a second, 16 shoppers": crowd["journeys_per_s"],
-            **await self.long_conversation(who),
         }
 
     async def long_conversation(self, who: Contender) -> dict[str, float]:
-        self.model.set(delay_ms=0)
+        self.model.set(delay_ms=0, sets_last_step=who.sets_last_step)
         chat, seconds, sizes = journey.Conversation(self.http, who.url, self.profile_url), [], []
         for _ in range(103):
             started = time.perf_counter()
@@ -82,37 +95,77 @@ class Bench:
             "Latency at turn 100 ÷ turn 10": late / early,
         }
 
-    async def memory(self, who: Contender) -> float:
-        rss = (await self.journeys(who, who.memory_journeys, shoppers=16))["rss_mb"]
-        return float(rss["after"] - rss["before"]) * 1000 / who.memory_journeys
+    async def memory(self, who: Contender, count: int) -> dict[str, float]:
+        rss = (await self.journeys(who, count, shoppers=16))["rss_mb"]
+        return {"Memory growth, KB a journey": (rss["after"] - rss["before"]) * 1000 / count}
+
+    async def in_words(self, who: Contender) -> dict[str, float]:
+        """The model calls that each message takes. They are the same every time."""
+        self.model.set(delay_ms=500, sets_last_step=who.sets_last_step)
+        chat, calls = journey.Conversation(self.http, who.url, self.profile_url), {}
+        bytes_before = self.model.count("prompt_bytes")
+
+        async def counted(name: str, parts: list[journey.Json], key: str) -> journey.Json:
+            before = self.model.count("calls")
+            shown = await chat.step(name, parts, key)
+            calls[name] = self.model.count("calls") - before
+            return shown
+
+        for words in IN_WORDS:
+            key = journey.PRODUCTS if words.startswith("show") else journey.CHECKOUT
+            await counted(f'"{words.partition(",")[0]}"', journey.text(words), key)
+        was_played = all(calls.values())
+        done = await counted("The pay button", journey.payment(), journey.CHECKOUT)
+        lines = [(line["item"]["title"].lower(), line["quantity"]) for line in done["line_items"]]
+        is_right = len(lines) == len(BOUGHT) and all(
+            name in title and count == quantity
+            for (name, count), (title, quantity) in zip(BOUGHT, lines, strict=True)
+        )
+        if not (was_played and is_right and done["status"] == "completed" and done["order"]["id"]):
+            raise SystemExit(f"The run of {who.name} is void: {calls} {done}")
+        return calls | {
+            "Model calls in all": sum(calls.values()),
+            "KB sent to the model": (self.model.count("prompt_bytes") - bytes_before) / 1000,
+            "Wall time with a 500 ms model, s": sum(chat.seconds.values()),
+        }
 
 
-async def compare(contenders: list[Contender], model: Model) -> None:
-    async with journey.serve_profile(free_port()) as profile_url, aiohttp.ClientSession() as http:
-        bench = Bench(http, model, profile_url)
+async def compare(contenders: list[Contender], model: Model, given: argparse.Namespace) -> None:
+    async def medians(heading: str, *measures: Measure) -> None:
         results: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         # In turns, so that a busy minute on the machine falls on everyone.
-        for _ in range(ROUNDS):
+        for measure in measures:
             for who in contenders:
-                for row, value in (await bench.one_round(who)).items():
+                for row, value in (await measure(who)).items():
                     results[row][who.name].append(value)
-        for who in contenders:
-            results["Memory growth, KB a journey"][who.name].append(await bench.memory(who))
-    rows = [
-        [row, *(f"{statistics.median(values):.3g}" for values in by_name.values())]
-        for row, by_name in results.items()
-    ]
-    print_table([["Five-step journey", *(who.name for who in contenders)], *rows])
+        rows = [
+            [row, *(f"{statistics.median(values):.3g}" for values in by_name.values())]
+            for row, by_name in results.items()
+        ]
+        print_table([[heading, *(who.name for who in contenders)], *rows])
+
+    async with journey.serve_profile(free_port()) as profile_url, aiohttp.ClientSession() as http:
+        bench = Bench(http, model, profile_url, given.journeys)
+        await medians(
+            "Five-step journey",
+            *[bench.one_round] * given.rounds,
+            partial(bench.memory, count=given.memory_journeys),
+            bench.long_conversation,
+        )
+        if given.catalog:  # The demo's strawberries are sold out.
+            await medians("Journey in words", bench.in_words)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer-url")
     parser.add_argument("--peer-pid", type=int)
-    parser.add_argument("--catalog", type=Path, help="one that sells cookies; default: the demo's")
+    parser.add_argument("--catalog", type=Path, help="the peer's products; default: the demo's")
     parser.add_argument("--database-url", default="", help="default: SQLite")
     parser.add_argument("--model-port", type=int, default=18101)
-    parser.add_argument("--memory-journeys", type=int, default=5000)
+    parser.add_argument("--memory-journeys", type=int, default=400)
+    parser.add_argument("--journeys", type=int, default=48, help="alone; twice that in a crowd")
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     if bool(given.peer_url) != bool(given.peer_pid):
         parser.error("give --peer-url and --peer-pid together")
@@ -128,20 +181,12 @@ def main() -> None:
         ) as ours,
     ):
         contenders = [
-            Contender(
-                f"Shopkeeper, `last_step` {name}",
-                ours.url,
-                ours.process.pid,
-                sets,
-                calls,
-                given.memory_journeys,
-            )
+            Contender(f"Shopkeeper, `last_step` {name}", ours.url, ours.process.pid, sets, calls)
             for name, sets, calls in (("on", True, 2), ("off", False, 4))
         ]
         if given.peer_url:
-            # Its growth shows long before 5,000 journeys.
-            contenders.insert(0, Contender("Peer", given.peer_url, given.peer_pid, True, None, 500))
-        asyncio.run(compare(contenders, model))
+            contenders.insert(0, Contender("Peer", given.peer_url, given.peer_pid, True, None))
+        asyncio.run(compare(contenders, model, given))
 
 
 if __name__ == "__main__":

@@ -1,37 +1,23 @@
-"""A2A beyond the short journey: big baskets, a slow model, crowds, approvals and start-up."""
+"""A2A beyond the short journey: baskets, orders, a slow model, crowds, approvals and start-up."""
 
 import argparse
 import asyncio
 import statistics
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
-from pathlib import Path
 
 import aiohttp
 import httpx
 
 from bench import journey
-from bench.harness import Model, print_table, scratch_folder, stand_in
-from constants import LIKELY_PRODUCTS_KEY
+from bench.catalog.stocking import DEAR, add_options, stock
+from bench.harness import MERCHANT_KEY, Model, Timings, merchant_headers, scratch_folder, stand_in
+from constants import LIKELY_PRODUCTS_KEY, ORDER_CHANGES_KEY, ORDERS_KEY
 from tests.support.databases import free_port
 from tests.support.servers import INSTALLED, ServerProcess, shopkeeper
-from tests.support.shoppers import Shopper, action, payment
+from tests.support.shoppers import MIRA, Reply, Shopper, action, payment
 
-CROWD = 500
-
-
-async def timed(work: Callable[[], Awaitable[object]], times: int) -> list[float]:
-    seconds = []
-    for _ in range(times):
-        started = time.perf_counter()
-        await work()
-        seconds.append(time.perf_counter() - started)
-    return seconds
-
-
-def spread(seconds: list[float]) -> str:
-    return "{p50} / {p95}".format(**journey.percentiles(seconds))
+BASKETS = (3, 100)
 
 
 async def fill(shopper: Shopper, lines: int) -> None:
@@ -41,48 +27,77 @@ async def fill(shopper: Shopper, lines: int) -> None:
     await shopper.gives_details()
 
 
-async def basket_of(lines: int, http: httpx.AsyncClient, url: str) -> dict[str, list[float]]:
-    ada, payers = Shopper(http, url), [Shopper(http, url) for _ in range(20)]
-    for shopper in (ada, *payers):
-        await fill(shopper, lines)
-
-    async def streamed() -> None:
+async def time_basket(ada: Shopper, lines: int, runs: int, timings: Timings) -> None:
+    async def streamed() -> Reply:
         message = ada.message({"text": "set item-1 to 2"})
         *_, last = [event async for event in ada.stream("SendStreamingMessage", message=message)]
         assert len(last.items) == lines
+        return last
 
-    async def pay() -> None:
-        assert (await payers.pop().pays()).order
+    def details(count: int) -> Awaitable[Reply]:
+        return ada.presses("get_product_details", product_ids=[f"item-{n}" for n in range(count)])
 
-    return {
-        "Button": await timed(
-            lambda: ada.presses("update_checkout", product_id="item-1", quantity=3), 100
-        ),
-        "Text, sent": await timed(lambda: ada.says("set item-1 to 2"), 100),
-        "Text, streamed": await timed(streamed, 100),
-        "Text search": await timed(lambda: ada.says("show me cookies"), 100),
-        "Payment": await timed(pay, 20),
-    }
+    await fill(ada, lines)
+    for name, send in {
+        "Button": lambda: ada.presses("update_checkout", product_id="item-1", quantity=3),
+        "Text, sent": lambda: ada.says("set item-1 to 2"),
+        "Text, streamed": streamed,
+        "Text search": lambda: ada.says("show me cookies"),
+        "Details of one product": lambda: details(1),
+        "Details of six products": lambda: details(6),
+    }.items():
+        for _ in range(runs + 1):
+            with timings.of(name, f"{lines} lines"):
+                reply = await send()
+            assert "House" in str(reply.message), reply.text
 
 
-async def during_a_turn(http: httpx.AsyncClient, url: str, times: int) -> dict[str, list[float]]:
-    """Each from its own request. The button is pressed as soon as there are products to see."""
-    first_products, buttons, replies = [], [], []
-    for _ in range(times):
-        ada, started = Shopper(http, url), time.perf_counter()
-        message = ada.message({"text": "show me cookies"})
-        async for event in ada.stream("SendStreamingMessage", message=message):
-            if event.message and (likely := event.data.get(LIKELY_PRODUCTS_KEY)):
-                first_products.append(time.perf_counter() - started)
-                buttons += await timed(partial(ada.adds, likely["results"][0]["productID"]), 1)
-        replies.append(time.perf_counter() - started)
-        assert event.products
-        assert event.items, "The button was not answered before the model."
-    return {
-        "Time to first products": first_products,
-        "A button during a model turn": buttons,
-        "The model's reply": replies,
-    }
+async def time_order(ada: Shopper, stranger: Shopper, lines: int, timings: Timings) -> None:
+    """One order is changed and canceled, and another is shipped and returned."""
+
+    async def timed(name: str, sending: Awaitable[Reply]) -> Reply:
+        with timings.of(name, f"{lines} lines"):
+            return await sending
+
+    async def buys() -> str:
+        await fill(ada, lines)
+        return str((await timed("Payment", ada.pays())).order["label"])
+
+    async def changes(name: str, tool: str, **arguments: object) -> None:
+        shown = await timed(f"{name}: preview", ada.presses(tool, reference=order, **arguments))
+        confirm = shown.data[ORDER_CHANGES_KEY][0]["confirm"]
+        assert (await timed(f"{name}: confirm", ada.sends({"data": confirm}))).data[ORDERS_KEY]
+
+    order = await buys()
+    by_email = stranger.presses("get_order", reference=order, email=MIRA["email"])
+    assert (await timed("Order, by reference and email", by_email)).data[ORDERS_KEY]
+    assert (await timed("Order, its own", ada.presses("get_order"))).data[ORDERS_KEY]
+    await changes("New address", "change_order_address", street_address="48 Alder Lane")
+    await changes("Take an item off", "drop_order_items", quantities={"line_1": 1})
+    await changes("Cancel", "cancel_order")
+    order = await buys()
+    shipping = f"/api/v1/orders/{order}/shipments"
+    (await ada.http.post(shipping, json={}, headers=merchant_headers())).raise_for_status()
+    everything = {f"line_{n + 1}": 1 for n in range(lines)}
+    await changes("Return it all", "return_order_items", quantities=everything, reason="Unwanted")
+
+
+async def during_a_turn(ada: Shopper, timings: Timings) -> None:
+    """The button is pressed as soon as there are products to see."""
+    column = "500 ms model"
+    with timings.of("The model's reply", column):
+        events = ada.stream(
+            "SendStreamingMessage", message=ada.message({"text": "show me cookies"})
+        )
+        with timings.of("Time to first products", column):
+            async for event in events:
+                if event.message and (likely := event.data.get(LIKELY_PRODUCTS_KEY)):
+                    break
+        with timings.of("A button during a model turn", column):
+            await ada.adds(likely["results"][0]["productID"])
+        *_, last = [event async for event in events]
+    assert last.products
+    assert last.items, "The button was not answered before the model."
 
 
 async def journeys(url: str, model: Model, count: int, shoppers: int) -> journey.Json:
@@ -104,7 +119,7 @@ async def journeys(url: str, model: Model, count: int, shoppers: int) -> journey
         return await journey.measure(options, http, profile)
 
 
-async def pending_approvals(http: httpx.AsyncClient, url: str, model: Model) -> str:
+async def pending_approvals(http: httpx.AsyncClient, url: str, model: Model, crowd: int) -> str:
     """Each of the crowd holds a blocking send open while others shop."""
 
     async def others_p95() -> float:
@@ -112,9 +127,9 @@ async def pending_approvals(http: httpx.AsyncClient, url: str, model: Model) -> 
         return statistics.median(run["latency_ms"]["journey"]["p95"] for run in runs)
 
     idle, calls_before, waiting = await others_p95(), model.count("calls"), []
-    for _ in range(CROWD):
+    for _ in range(crowd):
         shopper = Shopper(http, url)
-        await shopper.gets_a_quote("gold")
+        await shopper.gets_a_quote(DEAR)
         waiting.append(asyncio.create_task(shopper.sends(*payment())))
     await asyncio.sleep(5)
     calls = model.count("calls") - calls_before
@@ -125,23 +140,29 @@ async def pending_approvals(http: httpx.AsyncClient, url: str, model: Model) -> 
     return f"{still_waiting} pending, {calls} model calls; others p95 {loaded} ms, idle {idle}"
 
 
-async def measure(url: str, model: Model) -> None:
-    limits = httpx.Limits(max_connections=None)
+async def measure(url: str, model: Model, runs: int, shoppers: int) -> None:
+    limits, timings = httpx.Limits(max_connections=None), Timings()
     async with httpx.AsyncClient(base_url=url, timeout=600, limits=limits) as http:
-        small, large = await basket_of(3, http, url), await basket_of(100, http, url)
-        rows = [[name, spread(small[name]), spread(large[name])] for name in small]
-        print_table([["p50 / p95, ms", "3 lines", "100 lines"], *rows])
+        for lines in BASKETS:
+            await time_basket(Shopper(http, url), lines, runs, timings)
+            for _ in range(runs // 5 + 1):
+                await time_order(Shopper(http, url), Shopper(http, url), lines, timings)
+        timings.print("A2A")
         model.set(delay_ms=500)
-        rows = [[name, spread(each)] for name, each in (await during_a_turn(http, url, 50)).items()]
-        print_table([["With a 500 ms model", "p50 / p95, ms"], *rows])
-        crowd = await journeys(url, model, CROWD * 2, CROWD)
+        timings = Timings()
+        for _ in range(runs // 2 + 1):
+            await during_a_turn(Shopper(http, url), timings)
+        timings.print("During a turn")
+        if not shoppers:
+            return
+        crowd = await journeys(url, model, shoppers * 2, shoppers)
         print(
-            f"{CROWD} shoppers at once, 500 ms model: {crowd['completed']} journeys,"
+            f"{shoppers} shoppers at once, 500 ms model: {crowd['completed']} journeys,"
             f" {crowd['errors']} errors, {crowd['model_calls_per_journey']} model calls each,"
             f" {crowd['journeys_per_s']} a second"
         )
         model.set(delay_ms=0)
-        print("Approvals:", await pending_approvals(http, url, model))
+        print("Approvals:", await pending_approvals(http, url, model, shoppers))
 
 
 def start_up(server: ServerProcess) -> None:
@@ -160,24 +181,20 @@ def start_up(server: ServerProcess) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--database-url", default="", help="an empty database; default: SQLite")
-    parser.add_argument("--products", type=int, default=1000)
+    add_options(parser, products=1000, runs=50)
+    parser.add_argument("--crowd", type=int, default=500, help="0 leaves out crowds and start-up")
     given = parser.parse_args()
     with scratch_folder(), stand_in(free_port()) as model:
-        kinds = ("cookies", "tea", "soap", "rice", "jam")
-        rows = (
-            f"item-{n},House {kinds[n % 5]} no. {n},{1 + n % 9}.50\n" for n in range(given.products)
-        )
-        with Path("catalog.csv").open("w") as file:
-            file.writelines(["sku,name,price\ngold,Gold bar,9000.00\n", *rows])
+        stock(given.database_url, given.products)
         variables = {
             "SHOPKEEPER_DATABASE_URL": given.database_url,
             "SHOPKEEPER_APPROVAL__OVER": "5000",
+            "SHOPKEEPER_MERCHANT_API_KEY": MERCHANT_KEY,
         }
-        shopkeeper("import", "catalog.csv", **variables).check_returncode()
         with ServerProcess(command=INSTALLED, **variables, **model.variables) as server:
-            start_up(server)
-            asyncio.run(measure(server.url, model))
+            if given.crowd:
+                start_up(server)
+            asyncio.run(measure(server.url, model, given.runs, given.crowd))
 
 
 if __name__ == "__main__":

@@ -1,43 +1,37 @@
-"""Time every page with 100,000 orders and a 100-line basket.
+"""Time every page and form in a new shop with 3-line baskets, then a busy one with 100-line ones.
 
-python -m bench.pages [--orders N] [--database-url URL]
+python -m bench.pages [--database-url URL] [--products N] [--orders N] [--runs N]
 
 Requests go straight to the app in this process, one at a time, so the times are the server's.
+The database must have no orders yet.
 """
 
 import argparse
 import asyncio
 import gc
-import statistics
-import time
-from contextlib import closing
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import httpx
-from sqlalchemy import insert, select
 
 from agent.models.offline import OfflineModel
-from bench.harness import scratch_folder
+from bench.catalog.stocking import add_options, stock
+from bench.harness import Timings, scratch_folder
+from bench.history import add_history, add_waiting, email_of
 from server.app import create_app
 from server.settings import Settings
 from store import basket, open_shop
-from store.checkout.model import GUEST, Access, Checkout
-from store.checkout.tables import checkouts
-from store.conversations.tables import conversations, turns
-from store.importing import import_catalog
-from store.opening import open_database
-from store.orders import repository as book
-from store.orders.events import Fulfilled, Paid, Placed, Tracking
+from store.checkout.model import Access, Checkout
 from store.orders.model import Order, OrderSearch
 from store.payments import sandbox
 from store.payments.provider import Payment
-from store.payments.tables import attempts
 from store.shop import Shop
-from tests.support.shoppers import MIRA
+from tests.pages.browsing import form_in, text_of
+from tests.support.shoppers import MIRA, Shopper, action
 
 URL = "http://127.0.0.1:10999"
-PRODUCTS, LINES, DAYS, WAITING, RUNS = 50_000, 100, 30, 20, 30
+MOST_LINES, FEW_ORDERS = 100, 20
 
 
 async def open_checkout(shop: Shop, lines: int, quantity: int = 1) -> Checkout:
@@ -49,111 +43,152 @@ async def open_checkout(shop: Shop, lines: int, quantity: int = 1) -> Checkout:
     )
 
 
-async def buy(shop: Shop, lines: int, quantity: int = 1) -> Checkout:
+async def buy(shop: Shop, lines: int, quantity: int = 1) -> Order | None:
+    """None if it waits for approval."""
     checkout = await open_checkout(shop, lines, quantity)
     card = Payment(sandbox.HANDLER_ID, sandbox.APPROVED_TOKEN)
-    return await shop.payments.complete(Access("id", checkout.id), card)
+    keys = (await shop.payments.complete(Access("id", checkout.id), card)).order
+    return await shop.orders.by_token(keys.token) if keys else None
 
 
-def add_history(shop: Shop, order: Order, count: int) -> None:
-    """Copies of one real order, each with a checkout, an attempt and a conversation."""
-    now = shop.clock()
-    with shop.db.transaction() as connection:
-        checkout = connection.execute(select(checkouts)).mappings().one()
-        attempt = connection.execute(select(attempts)).mappings().one()
-        for n in range(count):
-            key, at = f"copy_{n}", now - DAYS * 86400 * (1 - n / count)
-            buyer = replace(order.buyer, email=f"shopper{n}@example.com")
-            copy = replace(
-                order,
-                **dict.fromkeys(("id", "token", "checkout_id", "attempt_id"), key),
-                buyer=buyer,
-                events=(
-                    Placed(at),
-                    Paid(at),
-                    Fulfilled(at, "shipment_1", order.unfulfilled, Tracking()),
-                ),
-            )
-            book.add(connection, copy)
-            own = {"id": key, "created_at": at}
-            talk = {"owner": GUEST, "leased_until": 0, "updated_at": at, "state": "{}"}
-            said = dict.fromkeys(("key", "conversation_id", "request_digest", "heard", "said"), key)
-            turn = {"at": at, "model_calls": 1, "tool_calls": "[]", "reply": ""}
-            connection.execute(insert(checkouts), {**checkout, **own, "token": key})
-            connection.execute(insert(attempts), {**attempt, **own, "checkout_id": key})
-            connection.execute(insert(conversations), own | talk)
-            connection.execute(insert(turns), said | turn)
-    if shop.db.is_postgres:
-        # As autovacuum would have, had the orders come one by one.
-        with shop.db.engine.execution_options(isolation_level="AUTOCOMMIT").connect() as connection:
-            connection.exec_driver_sql("VACUUM ANALYZE")
+@dataclass(frozen=True)
+class Tour:
+    """One column of the table. `size` scales the conversation and what waits for staff."""
+
+    shop: Shop
+    http: httpx.AsyncClient
+    timings: Timings
+    runs: int
+    lines: int
+    size: int
+    numbers: range  # Of its past orders.
+
+    async def once(self, name: str, path: str, form: Any = None) -> httpx.Response:
+        """A form's time includes the page that it leads to."""
+        with self.timings.of(name, f"{self.numbers.stop:,} orders, {self.lines} lines"):
+            response = await self.http.request("POST" if form else "GET", path, data=form)
+        assert response.is_success, (name, text_of(response, "#refusal"))
+        return response
+
+    async def often(self, name: str, path: str, form: Any = None) -> httpx.Response:
+        for _ in range(self.runs):
+            await self.once(name, path, form)
+        return await self.once(name, path, form)
+
+    async def storefront(self) -> None:
+        ada = Shopper(self.http, URL)
+        for _ in range(self.size):
+            await ada.says("show me cookies")
+        for n in range(self.lines):
+            await ada.sends(action("add_to_checkout", product_id=f"item-{n}"))
+        chat = {"conversation": ada.context_id}
+        await self.often("Storefront", "/")
+        page = await self.often("Storefront's conversation", "/chat", chat | {"do": "show"})
+        step = chat | form_in(page, "[name=line]") | {"do": "quantity", "nonce": ""}
+        for n in range(self.runs + 1):
+            await self.once("Press Add", "/chat", chat | {"do": "add", "product_id": "item-0"})
+            await self.once("Press a quantity", "/chat", step | {"quantity": 2 + n})
+        four = "&".join(f"id=item-{n}" for n in range(4))
+        await self.often("Product view", "/products?id=item-0")
+        await self.often("Four products compared", f"/products?{four}")
+        await self.often("Likely products", f"/products/likely?{four}")
+        checkout = f"/checkout/{(await open_checkout(self.shop, self.lines)).token}"
+        await self.often("Checkout", checkout)
+        await self.often("Checkout's address form", f"{checkout}?edit")
+        await self.often("Checkout's status", f"{checkout}/status")
+
+    async def console(self, order: Order) -> None:
+        [thread, *_] = await self.shop.aftersale.inbox.listed(is_waiting=True)
+        for name, path in {
+            "Receipt": f"/orders/{order.token}",
+            "Overview": "/staff",
+            "Orders": "/staff/orders",
+            "Orders, the oldest by email": f"/staff/orders?q={email_of(self.numbers[0])}",
+            "Orders, none with that status": "/staff/orders?status=unpaid",
+            "Order": f"/staff/orders/{order.reference}",
+            "Approvals": "/staff/approvals",
+            "Attention": "/staff/attention",
+            "Inbox": "/staff/inbox",
+            "Inbox, one thread": f"/staff/inbox/{thread.id}",
+            "Stock": "/staff/stock",
+            "Conversations": "/staff/conversations",
+            "Conversation": "/staff/conversations/copy_0",
+            "Wants": "/staff/conversations/wanted",
+        }.items():
+            await self.often(name, path)
+
+    async def after_sale(self) -> None:
+        async def change(name: str, order: Order, asked: dict[str, str]) -> None:
+            page = f"/orders/{order.token}"
+            shown = await self.once(f"{name}: preview", page, asked)
+            await self.once(f"{name}: confirm", page, form_in(shown, "[name=fingerprint]"))
+
+        changed, returned = await buy(self.shop, self.lines), await buy(self.shop, self.lines)
+        assert changed
+        assert returned
+        await change("New address", changed, {"do": "address", "address.street_address": "4 Elm"})
+        await change("Take an item off", changed, {"do": "drop", "quantity.line_1": "1"})
+        await change("Cancel", changed, {"do": "cancel"})
+        await self.shop.orders.ship(returned.reference, "sam")
+        everything = {f"quantity.{line.id}": "1" for line in returned.quote.lines}
+        await change("Return it all", returned, {"do": "return", "reason": "No", **everything})
+        page = f"/staff/orders/{returned.reference}"
+        fit = {f"fit.{line.id}": "1" for line in returned.quote.lines}
+        for step, typed in (("received", fit), ("refunded", {"amount": "20.00"})):
+            form = form_in(await self.http.get(page), f"[name=do][value=return_{step}]")
+            await self.once(f"Return: {step}", page, form | typed)
+
+    async def customer(self, email: str) -> None:
+        page = "/staff/customers"
+        asked = form_in(await self.http.get(page), "[name=email]") | {"email": email}
+        found = await self.once("Customer: find", page, asked)
+        exported = await self.once("Customer: export", page, asked | {"do": "export"})
+        assert exported.json()["orders"]
+        sure = form_in(found, "[name=sure]") | {"do": "erase", "sure": "on"}
+        await self.once("Customer: erase", page, sure)
+
+    async def run(self, template: Order) -> None:
+        add_history(self.shop, template, self.numbers)
+        for _ in range(self.size):
+            order = await buy(self.shop, self.lines)
+            await buy(self.shop, self.lines, quantity=MOST_LINES // self.lines + 1)
+        assert order
+        await add_waiting(self.shop, self.numbers[-8 * self.size :])
+        await self.storefront()
+        await self.console(order)
+        for number in self.numbers[1 : self.runs // 5 + 3]:
+            await self.after_sale()
+            await self.customer(email_of(number))
+        await self.once("Export every order", "/staff/orders.csv")
+        await self.shop.worker.run_due()  # Or the next benchmark's server would meet a backlog.
 
 
-async def measure(shop: Shop, http: httpx.AsyncClient, count: int) -> None:
-    first = (await buy(shop, 3)).order
-    assert first
-    add_history(shop, await shop.orders.by_token(first.token), count)
-    for _ in range(25):
-        large = (await buy(shop, LINES)).order
-    assert large
-    for _ in range(WAITING):
-        await buy(shop, LINES, quantity=2)
-    checkout = f"/checkout/{(await open_checkout(shop, LINES)).token}"
-    await http.get(f"/staff/sign-in/{shop.staff.sessions.new_link()}")
-    paths = {
-        "storefront": "/",
-        "checkout": checkout,
-        "checkout's address form": f"{checkout}?edit",
-        "checkout's status": f"{checkout}/status",
-        "receipt": f"/orders/{large.token}",
-        "overview": "/staff",
-        "orders": "/staff/orders",
-        "orders, the oldest by email": "/staff/orders?q=shopper0@",
-        "orders, none with that status": "/staff/orders?status=canceled",
-        "order": f"/staff/orders/{large.reference}",
-        "approvals": "/staff/approvals",
-        "attention": "/staff/attention",
-        "stock": "/staff/stock",
-        "conversations": "/staff/conversations",
-        "conversation": "/staff/conversations/copy_0",
-    }
-    for name, path in paths.items():
-        taken = []
-        for _ in range(RUNS + 1):
-            started = time.perf_counter()
-            (await http.get(path)).raise_for_status()
-            taken.append((time.perf_counter() - started) * 1000)
-        cuts = statistics.quantiles(taken[1:], n=20)
-        print(f"{name}: p50 {cuts[9]:.1f} ms, p95 {cuts[18]:.1f} ms, first {taken[0]:.0f} ms")
-    started, rows = time.perf_counter(), -1
-    async for batch in shop.orders.export(OrderSearch(), "bench"):
-        rows += batch.count("\r\n")
-    print(f"export: {rows:,} orders in {time.perf_counter() - started:.1f} s")
-
-
-async def run(folder: Path, database_url: str, count: int) -> None:
-    catalog = folder / "catalog.csv"
-    rows = (f"item-{n},Item number {n},4.99,Aisle {n % 40}\n" for n in range(PRODUCTS))
-    catalog.write_text("id,title,price,category\n" + "".join(rows))
-    settings = Settings(database_url=database_url, approval={"quantity_over": LINES})
-    with closing(open_database(settings)) as db:
-        import_catalog(db, catalog, currency="USD")
-    shop = open_shop(settings)
+async def run(given: argparse.Namespace) -> None:
+    settings = Settings(database_url=given.database_url, approval={"quantity_over": MOST_LINES})
+    shop, timings = open_shop(settings), Timings()
+    if await shop.orders.find(OrderSearch(), 1):
+        raise SystemExit("That database has orders. Run this benchmark before the others.")
     transport = httpx.ASGITransport(create_app(settings, shop, OfflineModel(), URL))
     gc.freeze()  # As `shopkeeper serve` does.
-    async with httpx.AsyncClient(base_url=URL, transport=transport) as http:
-        await measure(shop, http, count)
+    async with httpx.AsyncClient(base_url=URL, transport=transport, follow_redirects=True) as http:
+        await http.get(f"/staff/sign-in/{shop.staff.sessions.new_link()}")
+        template = await buy(shop, 3)
+        assert template
+        tour = partial(Tour, shop, http, timings, given.runs)
+        await tour(3, 1, range(FEW_ORDERS)).run(template)
+        await tour(MOST_LINES, 25, range(FEW_ORDERS, given.orders)).run(template)
     await shop.aclose()
+    timings.print("Pages")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--orders", type=int, default=100_000)
-    parser.add_argument("--database-url", help="an empty database; a temporary SQLite by default")
-    options = parser.parse_args()
+    add_options(parser, products=50_000, runs=20)
+    parser.add_argument("--orders", type=int, default=100_000, help="at least 300")
+    given = parser.parse_args()
     with scratch_folder():
-        url = options.database_url or "sqlite:///shop.db"
-        asyncio.run(run(Path.cwd(), url, options.orders))
+        stock(given.database_url, given.products)
+        asyncio.run(run(given))
 
 
 if __name__ == "__main__":
