@@ -42,10 +42,10 @@ def read_message(message: Message, call: Call, tools: Collection[str]) -> Incomi
         )
 
     owner = call.caller.owner
-    context_id = message.context_id = _context_id(message, call)
+    said = [(action.tool, _canonical(action.arguments)) for action in actions]
+    context_id = message.context_id = _context_id(message, call, content=(text, said))
     conversation_id = conversation_key(context_id, owner)
     scope = owner if is_strong(message.message_id) else conversation_id
-    said = [(action.tool, _canonical(action.arguments)) for action in actions]
     paid = payment and _canonical(payment.get_secret_value())
     turn = TurnKey(
         conversation_id,
@@ -59,7 +59,7 @@ def read_message(message: Message, call: Call, tools: Collection[str]) -> Incomi
     return Incoming(call.caller, terms, text, actions, payment, wants_data, turn, call.host_chat)
 
 
-def _context_id(message: Message, call: Call) -> str:
+def _context_id(message: Message, call: Call, content: object) -> str:
     if max(len(message.context_id), len(message.message_id)) > MAX_ID_LENGTH:
         raise InvalidParamsError(message=f"An id can have at most {MAX_ID_LENGTH} characters.")
     if given := message.context_id:
@@ -69,9 +69,13 @@ def _context_id(message: Message, call: Call) -> str:
                 " Leave it out, and the shop makes one."
             )
         return given
+    # Derived, so that a retry of a first message reaches the conversation that it began.
+    source = ("context", call.caller.owner, message.message_id)
+    if is_strong(message.message_id):
+        return str(UUID(digest(*source), version=4))
     if looks_random(message.message_id):
-        # Derived, so that a retry of a first message reaches the conversation that it began.
-        return str(UUID(digest("context", call.caller.owner, message.message_id), version=4))
+        # It may only look so, as words with a few hex digits do, so a retry must match in more.
+        return str(UUID(digest(*source, call.caller.client, content), version=4))
     return str(uuid4())
 
 

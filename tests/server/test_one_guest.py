@@ -56,6 +56,18 @@ async def test_looping_turns_at_once_stay_within_the_minutes_model_calls(open_a_
     assert all(isinstance(r, Refused) or "Oat Cookies" in r.text for r in replies)
 
 
+async def test_a_first_message_id_that_only_looks_random_opens_nobody_elses_basket(open_a_shop):
+    store, message_id = await open_a_shop(**PUBLIC), "shop-first-message-3fa9c2d1"
+    ada, bo = from_address(store, "192.0.2.1"), from_address(store, "192.0.2.2")
+    ada.context_id = bo.context_id = ""
+    sent = [(ada, "oat"), (ada, "oat"), (ada, "pot"), (bo, "oat")]
+
+    first, retry, *others = [await who.adds(item, 1, message_id) for who, item in sent]
+
+    assert first == retry
+    assert len({reply.message["contextId"] for reply in (first, *others)}) == 3
+
+
 class TestOnBothDatabases:
     @pytest.fixture
     def shop_database_url(self, database_url):
