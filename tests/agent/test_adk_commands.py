@@ -82,8 +82,9 @@ async def test_an_old_dialog_cannot_pay_for_what_a_newer_one_shows(store, says):
 
 def test_importing_the_agent_opens_nothing_until_it_is_used():
     script = (
-        "import os, agent.agent; print(os.listdir());"
-        "from agent import root_agent; print(root_agent.name, len(root_agent.tools) >= 8)"
+        "import asyncio, os, agent.agent; print(os.listdir());"
+        "from agent import root_agent; tools = asyncio.run(root_agent.canonical_tools());"
+        "print(root_agent.name, len(tools) >= 8)"
     )
 
     printed = subprocess.check_output([sys.executable, "-c", script], text=True)
