@@ -98,6 +98,8 @@ async def test_a_pickup_goes_from_the_page_to_the_counter_with_no_address(open_a
     assert (expected["method_type"], expected["destination"]["address_region"]) == ("pickup", "WA")
 
     await submits(store, desk, "[value=ship]")
+    too_late = await store.http.post(f"/orders/{order.token}", data={"do": "cancel"})
+    assert "has been picked up, so it cannot" in text_of(too_late)
     exported = "".join([part async for part in store.shop.orders.export(OrderSearch(), "sam")])
     [row] = csv.DictReader(exported.splitlines())
     assert (row["status"], row["delivery_method"], row["tax"]) == ("delivered", "pickup", "4.90")
