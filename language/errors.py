@@ -45,7 +45,7 @@ def _basket(error: ShopError, say: Language) -> str | None:
             return say("The shop sells nothing with the id {id}.", id=variant_id)
         case catalog.NoLongerSold(title):
             return say("{title} is no longer sold. Remove it.", title=title)
-        case checkout.NoTaxRate(title):
+        case checkout.NoTaxRate(title) | checkout.Withheld(title):
             return say("{title} cannot be sold just now. Remove it.", title=title)
         case basket.BadQuantity(least, most):
             return say(

@@ -5,11 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, FilePath, SecretStr, model_validator
 
-from store.checkout.model import GUEST
+from store.checkout.model import GOOGLE, GUEST
 from store.settings.loading import PackageSettings, Section
 from store.settings.model import WebAddress, shop_address
-
-GOOGLE = "google"  # The platform with this name is answered as Google requires.
 
 
 class Platform(Section):
@@ -41,6 +39,13 @@ class Google(Section):
     api_url: Annotated[str, AfterValidator(shop_address)] = (
         "https://shoppingdataintegration.googleapis.com"  # Or a proxy or a stand-in.
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_key(cls, given: object) -> object:
+        if isinstance(given, dict) and "webhook_key" not in given:
+            raise ValueError("Put Google's key in .env, as SHOPKEEPER_GOOGLE__WEBHOOK_KEY.")
+        return given
 
     @property
     def webhook_url(self) -> str:

@@ -8,11 +8,12 @@ from constants import UCP_AGENT_HEADER, UCP_PROFILE_PATH
 from protocol.errors import ProtocolError
 from protocol.http.callers import Caller
 from protocol.http.signatures import SignedRequest, UnknownKey
-from protocol.settings import GOOGLE, Platform, ProtocolSettings
+from protocol.settings import Platform, ProtocolSettings
 from protocol.ucp.capabilities import ORDER, shared_with
 from protocol.ucp.profiles import Profile, Profiles, parse_profile
 from protocol.ucp.terms import Terms
 from protocol.ucp.versions import NATIVE, VERSIONS
+from store.checkout.model import GOOGLE
 from store.errors import SetupError
 
 MAX_HEADER_LENGTH = 2048

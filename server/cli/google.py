@@ -2,8 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-from protocol.settings import GOOGLE
 from server.settings import Settings
+from store.checkout.model import GOOGLE
 from store.errors import SetupError
 from store.payments.provider import GOOGLE_PAY
 from store.shop import Shop

@@ -14,7 +14,6 @@ from constants import UCP_AGENT_HEADER, UCP_PROFILE_PATH
 from protocol import Json
 from protocol.http.outbound import TIMEOUT_SECONDS, ForbiddenUrl
 from protocol.http.signatures import sign_webhook
-from protocol.settings import GOOGLE
 from protocol.ucp.documents.envelope import timestamp
 from protocol.ucp.documents.merchant_order import merchant_order
 from protocol.ucp.documents.order import order_document
@@ -23,6 +22,7 @@ from protocol.ucp.google.orders import google_order, updated_at, webhook_id
 from protocol.ucp.negotiation import read_subscriber
 from protocol.ucp.terms import Terms
 from server.services import Services
+from store.checkout.model import GOOGLE
 from store.db.jobs import GiveUp, Job, TryLater
 from store.orders.model import Order
 from store.orders.outbox import Announcement, announcement_in
@@ -135,7 +135,9 @@ def _dated(document: OrderDocument, event_id: str, at: float, terms: Terms) -> J
 def _google_refusals(order: Order) -> dict[int, str]:
     """Google asks that nothing be sent again unchanged after a 4xx."""
     refusals = dict.fromkeys(range(400, 500), "")
-    if not (order.is_pickup or all(parcel.tracking.number for parcel in order.fulfilments)):
+    # Google's APIs answer a key that they do not know with 400.
+    refusals[400] = "If no order has got through, check google.webhook_key."
+    if order.needs_tracking and not all(parcel.tracking.number for parcel in order.fulfilments):
         refusals[400] = (
             "Google needs each parcel's tracking number. Correct the tracking, which sends the"
             " order again, and dismiss this."

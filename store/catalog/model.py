@@ -40,6 +40,7 @@ class Variant:
     # For buyers who have paid. With no link staff must send it, and None is not sent by email.
     downloads: tuple[str, ...] | None = None
     notices: tuple[ConsumerNotice, ...] = ()
+    withheld_from_google: bool = False  # Its feed has `native_commerce`, and not as true.
 
     @property
     def in_stock(self) -> bool:

@@ -50,6 +50,7 @@ _VARIANTS = select(
     variants.c.min_age,
     variants.c.downloads,
     variants.c.notices,
+    variants.c.withheld_from_google,
     products.c.tags,
 ).select_from(variants_with_stock.join(products, products.c.number == variants.c.product_number))
 _VARIANT_COLUMNS = len(_VARIANTS.selected_columns)
@@ -199,7 +200,7 @@ def pairs(lines: str) -> tuple[tuple[str, str], ...]:
 
 
 def _variant(*row: Any) -> Variant:
-    variant_id, product_id, title, price, left, options, list_price, *details, tags = row
+    variant_id, product_id, title, price, left, options, list_price, *details, withheld, tags = row
     image, sku, barcode, grams, ships, tax_class, most, min_age, downloads, notices = details
     return Variant(
         id=variant_id,
@@ -220,4 +221,5 @@ def _variant(*row: Any) -> Variant:
         min_age=min_age,
         downloads=None if downloads is None else tuple(downloads.splitlines()),
         notices=tuple(ConsumerNotice(*pair) for pair in pairs(notices)) if notices else (),
+        withheld_from_google=bool(withheld),
     )

@@ -82,6 +82,7 @@ variants = Table(
     Column("min_age", Integer),
     Column("downloads", Text),  # One link a line.
     Column("notices", Text),  # One a line: kind, tab, text.
+    Column("withheld_from_google", Boolean),
     Column("mark", Text, nullable=False),  # Tells apart variants that claim one id.
     Column("digest", BigInteger, nullable=False),  # Of everything imported, to report changes.
     # Set this with any change of price in place. Search then stops trusting the indexed price.

@@ -102,6 +102,13 @@ class NoTaxRate(ItemUnavailable):
 
 
 @dataclass
+class Withheld(ItemUnavailable):
+    """The merchant does not sell it through this platform."""
+
+    title: str
+
+
+@dataclass
 class AtMost(InvalidInput):
     title: str
     most: int

@@ -12,6 +12,7 @@ from store.ids import digest, reference
 from store.pricing.model import Quote
 
 GUEST = "guest"
+GOOGLE = "google"  # The platform with this name is served as Google requires.
 
 
 class Status(StrEnum):

@@ -23,6 +23,7 @@ from store.checkout.errors import (
     TooHeavy,
     UnknownPlace,
     UnknownShippingOption,
+    Withheld,
 )
 from store.checkout.model import AgeUnconfirmed
 from store.errors import ShopError
@@ -127,6 +128,12 @@ def line_problems(basket: Basket, variants: Mapping[str, Variant]) -> Iterator[S
             yield gone.at(f"lines[{index}]")
         elif variant.available is not None and line.quantity > variant.available:
             yield OutOfStock(variant.title, variant.available).at(f"lines[{index}]")
+
+
+def withheld_from_google(basket: Basket, variants: Mapping[str, Variant]) -> Iterator[ShopError]:
+    for index, line in enumerate(basket.lines):
+        if (variant := variants.get(line.variant_id)) and variant.withheld_from_google:
+            yield Withheld(variant.title).at(f"lines[{index}]")
 
 
 def _restrictions(basket: Basket, variants: Mapping[str, Variant]) -> Iterator[ShopError]:

@@ -12,7 +12,7 @@ from store.catalog.repository import variants_by_id
 from store.checkout import readiness
 from store.checkout import repository as records
 from store.checkout.errors import CheckedOutMeanwhile, CheckoutLocked, NoCheckout
-from store.checkout.model import Access, Checkout, OrderKeys, Purchase, Record, Status
+from store.checkout.model import GOOGLE, Access, Checkout, OrderKeys, Purchase, Record, Status
 from store.checkout.pricer import Priced, PriceNeeded, Pricer
 from store.db.database import Database
 from store.errors import ShopError
@@ -170,7 +170,7 @@ class Checkouts:
             last_seen = price(record.basket, {}, nothing, {}, record.expires_at)
             return frozen_view(replace(record, status=Status.CANCELED, frozen=last_seen))
         variants = self._variants(connection, record.basket)
-        return _open_view(record, self.pricer.price(connection, record.basket, variants), access)
+        return _open_view(record, self._price(connection, record, variants), access)
 
     def _edit(
         self, connection: Connection, access: Access, change: Change, request_key: str | None
@@ -213,7 +213,7 @@ class Checkouts:
         if is_edit:
             readiness.admit(record.basket, wanted, variants)
         basket = readiness.as_on_sale(wanted, variants)
-        priced = self.pricer.price(connection, basket, variants)
+        priced = self._price(connection, replace(record, basket=basket), variants)
         readiness.admit_method(record.basket, basket, priced.problems)
         if is_edit:
             readiness.admit_objections(record.basket, basket, priced.problems)
@@ -226,6 +226,15 @@ class Checkouts:
             expires_at=self.clock() + LIFETIME_SECONDS,
         )
         return record, _open_view(record, priced, access)
+
+    def _price(
+        self, connection: Connection, record: Record, variants: Mapping[str, Variant]
+    ) -> Priced:
+        priced = self.pricer.price(connection, record.basket, variants)
+        if record.owner != GOOGLE:
+            return priced
+        withheld = readiness.withheld_from_google(record.basket, variants)
+        return replace(priced, problems=(*withheld, *priced.problems))
 
     def _blank(self, owner: str) -> Record:
         return Record(new_id("checkout"), new_token(), owner, self.clock() + LIFETIME_SECONDS)

@@ -188,6 +188,7 @@ class Assembler:
             _age(min_age) if min_age else None,
             _downloads(entry) if entry.is_download or entry.ships else None,
             _notices(entry) if entry.notices else None,
+            None if entry.native_commerce is None else not values.yes_or_no(entry.native_commerce),
         )
         if not old:
             return variant
@@ -204,6 +205,7 @@ class Assembler:
             "most": most,
             "min_age": min_age,
             "notices": variant.notices,
+            "withheld_from_google": entry.native_commerce,
             "downloads": entry.downloads or (variant.ships != old.ships and entry.ships),
         }
         return variant._replace(**{name: getattr(old, name) for name in given if not given[name]})

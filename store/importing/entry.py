@@ -61,3 +61,4 @@ class Entry(NamedTuple):
     is_download: bool = False
     downloads: tuple[str, ...] = ()  # Links.
     notices: tuple[str, ...] = ()  # Cells, each with one or more of "type:message".
+    native_commerce: str | None = None  # May Google check it out? None if the file does not say.

@@ -39,6 +39,7 @@ class VariantRow(NamedTuple):
     min_age: int | None = None
     downloads: str | None = None
     notices: str | None = None
+    withheld_from_google: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)

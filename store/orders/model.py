@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from store.addresses import Buyer, Recipient
-from store.checkout.model import Delivery, DeliveryMethod, OrderKeys
+from store.checkout.model import GOOGLE, Delivery, DeliveryMethod, OrderKeys
 from store.ids import digest, reference
 from store.inventory.model import Reserved
 from store.orders.events import (
@@ -186,6 +186,11 @@ class Order:
     def is_pickup(self) -> bool:
         """Its parcels are handed to the buyer, so each is delivered as soon as it is recorded."""
         return self.delivery.method is DeliveryMethod.PICKUP
+
+    @property
+    def needs_tracking(self) -> bool:
+        """Google refuses every update to an order that has a parcel with no tracking number."""
+        return self.owner == GOOGLE and self.delivery.method is DeliveryMethod.SHIPPING
 
     @property
     def pickup_notice(self) -> ReadyForPickup | None:

@@ -2,7 +2,7 @@
 
 from protocol.ucp.documents.shapes import UcpMessage
 from store.basket import BadQuantity, TooManyCodes, TooManyLines
-from store.checkout.errors import AtMost, EmptyBasket, NoTaxRate
+from store.checkout.errors import AtMost, EmptyBasket, NoTaxRate, Withheld
 from store.checkout.model import AgeUnconfirmed, Cause, NotCharged, PayThere
 from store.errors import ItemUnavailable, PaymentRefused, ShopError
 from store.inventory.errors import OutOfStock
@@ -33,7 +33,7 @@ def _code_and_path(notice: ShopError, path: str) -> tuple[str, str]:
             return "quantity_invalid_limit_exceeded", _LINES
         case EmptyBasket():
             return "quantity_invalid_minimum_not_met", _LINES
-        case AgeUnconfirmed() | PayThere() | NoTaxRate():
+        case AgeUnconfirmed() | PayThere() | NoTaxRate() | Withheld():
             return "item_ineligible", _LINES
         case ItemUnavailable():
             return "item_unavailable", _LINES

@@ -41,6 +41,7 @@ COLUMNS = {
     "weight": "shippingweight productweight",
     "instalments": "installment subscriptioncost",
     "published": "status visibility",
+    "native_commerce": "nativecommerce nativecommercecheckouteligibility",
     "notice": "consumernotice",
     "notice_type": "consumernoticetype noticetype",
     "notice_message": "consumernoticemessage noticemessage",
@@ -73,7 +74,8 @@ def recognises(keys: set[str]) -> bool:
 
 
 def entries(table: Table) -> Iterator[Entry]:
-    read = table.read(lambda row, cells: [_entry(row, cells)])
+    if_blank = "" if table.columns.has("native_commerce") else None
+    read = table.read(lambda row, cells: [_entry(row, cells, if_blank)])
     # Where the column of notices is repeated, the reader takes the others for attributes.
     attributes = table.columns.attributes.values()
     repeats = {name for name in attributes if Heading.parse(name).key == COLUMNS["notice"]}
@@ -166,7 +168,8 @@ _NOTICE_PARTS = {key: f for f in ("notice_type", "notice_message") for key in CO
 _FIELDS = [(key, field) for field, keys in COLUMNS.items() for key in reversed(keys.split())]
 
 
-def _entry(row: int, cells: Cells) -> Entry:
+def _entry(row: int, cells: Cells, native_commerce: str | None = None) -> Entry:
+    """`native_commerce` stands for an empty cell of that name."""
     group = identifier(cells["group"])
     starts, slash, ends = cells["sale_dates"].partition("/")
     traits = tuple((name.title(), cells[name]) for name in OPTIONS if cells[name])
@@ -188,6 +191,7 @@ def _entry(row: int, cells: Cells) -> Entry:
         group=group or kept_id,
         stock_id=kept_id,
         notices=tuple(filter(None, notices)),
+        native_commerce=cells["native_commerce"] or native_commerce,
         skip=skip,
         fault=fault,
         title=cells["title"],

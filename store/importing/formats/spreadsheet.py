@@ -51,6 +51,7 @@ COLUMNS = {
     "min_age": "minimumage minage agerestricted agerestriction",
     "download": "downloadlink downloadurl",
     "notice": "consumernotice",
+    "native_commerce": "nativecommerce",
     "gift_card": "giftcard",
     "color": "color colour",
     "size": "size packsize",
@@ -192,6 +193,7 @@ def _entry(
         is_download=bool(cells["download"]),
         downloads=tuple(cells["download"].split()),
         notices=(cells["notice"],) if cells["notice"] else (),
+        native_commerce=cells["native_commerce"] or None,
     )
 
 

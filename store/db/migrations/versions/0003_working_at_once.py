@@ -1,7 +1,7 @@
 """A conversation takes an action while a typed message is being answered."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text
 
 revision = "0003"
 down_revision = "0002"
@@ -10,6 +10,7 @@ down_revision = "0002"
 def upgrade() -> None:
     op.add_column("jobs", Column("lane", Text, nullable=False, server_default=""))
     op.add_column("variants", Column("notices", Text))
+    op.add_column("variants", Column("withheld_from_google", Boolean))
     _lease_actions_apart()
     _share_limits()
     _spread_model_usage()
