@@ -4,6 +4,7 @@ What the request leaves out is dropped. The exceptions are consent, and whatever
 extension that the platform lacks: the buyer may have given that on the shop's own page.
 """
 
+from collections import Counter
 from dataclasses import fields, replace
 
 from protocol.ucp.capabilities import BUYER_CONSENT, DISCOUNT, FULFILLMENT
@@ -15,7 +16,9 @@ from protocol.ucp.requests import Buyer as GivenBuyer
 from protocol.ucp.requests import CartRequest, CheckoutRequest, Destination, Method, Person
 from protocol.ucp.terms import Terms
 from store.addresses import Address, Buyer, Recipient, normalized
-from store.basket import Basket, with_codes, with_consent, with_items, with_method
+from store.basket import MAX_QUANTITY, Basket, with_codes, with_consent, with_items, with_method
+from store.card_numbers import without_card_numbers
+from store.checkout.errors import AtMost
 from store.errors import InvalidInput
 from store.text import one_line
 
@@ -27,7 +30,9 @@ def replaced(given: CartRequest, terms: Terms, basket: Basket) -> Basket:
         # C62 is UN/CEFACT's code for "one". Read as whole items, 500 grams would be 500 packs.
         if (unit := line.item.quantity_unit) and (unit.unit, unit.scale) != ("C62", 0):
             raise InvalidInput("This shop sells whole items only. Leave quantity_unit out.")
-    basket = with_items(basket, [(line.item.id, line.quantity) for line in given.line_items])
+    items = [(line.item.id, line.quantity) for line in given.line_items]
+    _refuse_too_many(items, basket)
+    basket = with_items(basket, items)
     basket = _with_discounts(_with_buyer(basket, given, terms), given, terms)
     if isinstance(given, CheckoutRequest):
         basket = _with_payment(_with_fulfillment(basket, given, terms), given)
@@ -50,6 +55,18 @@ def consent_in(buyer: GivenBuyer | None, terms: Terms) -> dict[str, bool]:
     if buyer and buyer.consent and BUYER_CONSENT in terms.capabilities:
         return read_consent(buyer.consent)
     return {}
+
+
+def _refuse_too_many(items: list[tuple[str, int]], basket: Basket) -> None:
+    """A refused update is answered with the old lines, so its path points among those."""
+    wanted: Counter[str] = Counter()
+    listed = [*basket.quantities] or [item_id for item_id, _ in items]
+    for item_id, quantity in items:
+        wanted[item_id] += quantity
+        if wanted[item_id] > MAX_QUANTITY:
+            name = without_card_numbers(one_line("product_id", item_id))
+            place = f"lines[{listed.index(item_id)}]" if item_id in listed else "lines"
+            raise AtMost(name, MAX_QUANTITY).at(place)
 
 
 def _with_buyer(basket: Basket, given: CartRequest, terms: Terms) -> Basket:

@@ -11,7 +11,7 @@ from protocol.ucp.terms import Terms
 from server.merchant_api.call import ACTOR, Body, Call
 from store.basket import MAX_LINES
 from store.db.idempotency import KeyReused
-from store.errors import NotFound
+from store.errors import InvalidInput, NotFound
 from store.orders.model import Order, OrderSearch, OrderStatus
 from store.orders.refunds import refund_id
 from store.orders.service import parcel_id
@@ -38,6 +38,7 @@ class Tracking(Body):
 
 class Shipment(Tracking):
     lines: Lines | None = None
+    untracked: bool = False  # Sends a Google order with no tracking number all the same.
 
 
 class Ready(Body):
@@ -68,6 +69,11 @@ async def one(call: Call) -> Json:
 
 async def ship(call: Call) -> Json:
     sent, key, order = call.body(Shipment), call.idempotency_key, await _order(call)
+    if order.needs_tracking and not (sent.tracking_number.strip() or sent.untracked):
+        raise InvalidInput(
+            "This order came from Google, which refuses its updates while a parcel has no"
+            ' tracking number. Send tracking_number, or "untracked": true if there is none.'
+        )
     order = await call.shop.orders.ship(
         order.reference, ACTOR, *sent.parts, sent.lines, request_key=key
     )
@@ -81,10 +87,16 @@ async def ready(call: Call) -> Json:
 
 
 async def correct_tracking(call: Call) -> Json:
-    sent, parcel, order = call.body(Tracking), call.path("id"), await _order(call)
-    if all(known.id != parcel for known in order.fulfilments):
-        raise NotFound(f"Order {order.reference} has no shipment with that id.")
+    sent, order = call.body(Tracking), await _order(call)
+    parcel = _parcel(call, order)
     order = await call.shop.orders.correct_tracking(order.reference, ACTOR, parcel, *sent.parts)
+    return {"id": parcel, "order": _document(call, order)}
+
+
+async def delivered(call: Call) -> Json:
+    order = await _order(call)
+    parcel = _parcel(call, order)
+    order = await call.shop.orders.mark_delivered(order.reference, ACTOR, parcel)
     return {"id": parcel, "order": _document(call, order)}
 
 
@@ -101,6 +113,12 @@ async def refund(call: Call) -> Json:
 
 async def _order(call: Call) -> Order:
     return await call.shop.orders.by_reference(call.path("reference"))
+
+
+def _parcel(call: Call, order: Order) -> str:
+    if all(known.id != call.path("id") for known in order.fulfilments):
+        raise NotFound(f"Order {order.reference} has no shipment with that id.")
+    return call.path("id")
 
 
 def _document(call: Call, order: Order) -> Json:

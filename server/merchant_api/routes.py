@@ -23,6 +23,7 @@ OPERATIONS: tuple[tuple[str, str, Handler], ...] = (
     ("GET", "/orders/{reference}", orders.one),
     ("POST", "/orders/{reference}/shipments", orders.ship),
     ("PUT", "/orders/{reference}/shipments/{id}", orders.correct_tracking),
+    ("PUT", "/orders/{reference}/shipments/{id}/delivered", orders.delivered),
     ("PUT", "/orders/{reference}/ready", orders.ready),
     ("POST", "/orders/{reference}/refunds", orders.refund),
     # A variant's id can hold a slash.

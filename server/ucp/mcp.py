@@ -123,7 +123,8 @@ class McpBinding:
         self, request: Request, name: str, arguments: Json
     ) -> types.CallToolResult:
         operation = BY_NAME[name]
-        received = read_arguments(operation, arguments, caller_of(request))
+        key = request.headers.get("idempotency-key")
+        received = read_arguments(operation, arguments, caller_of(request), key)
         return calls.success(
             await perform(self._services, operation, received, lambda dialect: dialect.has_mcp)
         )

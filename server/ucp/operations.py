@@ -220,7 +220,7 @@ async def perform(
         raise ProtocolError("idempotency_conflict", describe(error, terms.say)) from None
     except ShopError as error:
         failure = _failure(error.code, describe(error, terms.say), terms)
-        if terms.is_google:  # Its path points into the request.
+        if terms.is_google or error.about:  # Its path points into the request.
             message = notice_message(error, terms) | {"severity": "unrecoverable"}
             return {**failure, "messages": [message]}
         return failure

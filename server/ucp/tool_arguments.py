@@ -86,14 +86,16 @@ def named_profile(arguments: object) -> str | None:
     return None
 
 
-def read_arguments(operation: Operation, arguments: dict[str, Any], caller: Caller) -> RawCall:
-    """A UCP platform's."""
+def read_arguments(
+    operation: Operation, arguments: dict[str, Any], caller: Caller, header_key: str | None
+) -> RawCall:
+    """A UCP platform's. The `Idempotency-Key` header counts if `meta` has no key."""
     if (url := named_profile(arguments)) is None:
         content = (
             'Name your profile in the meta argument: {"ucp-agent": {"profile": "https://..."}}.'
         )
         raise ProtocolError("invalid_profile_url", content)
-    key = arguments["meta"].get("idempotency-key") or None
+    key = arguments["meta"].get("idempotency-key") or header_key or None
     if not isinstance(key, str) and (key or operation.is_final):
         raise _invalid("meta needs an idempotency-key: a new random UUID, as a string.")
     return raw_call(operation, arguments, caller, url, key)

@@ -284,3 +284,17 @@ async def test_a_failing_database_is_503_and_the_next_request_works(store, platf
 
     assert platform.response.headers["retry-after"] == "5"
     assert (await platform.buys(oat=1))["status"] == "completed"
+
+
+async def test_a_quantity_over_the_limit_is_refused_at_its_line(rest):
+    def first(document):
+        return document["messages"][0]["path"], document["messages"][0]["content"]
+
+    words = "oat: at most 999 in one order."
+    assert first(await rest.call("create_checkout", **whole(pot=1, oat=1000))) == (
+        "$.line_items[1]",
+        words,
+    )
+    checkout = await rest.call("create_checkout", **whole(oat=1, pot=1))
+    kept = await rest.call("update_checkout", checkout["id"], **whole(pot=1, oat=1000))
+    assert (first(kept), items(kept)) == (("$.line_items[0]", words), {"oat": 1, "pot": 1})

@@ -10,6 +10,8 @@ from server.cli.doctor import doctor
 from store.following.service import ASK_PROVIDER
 from store.importing import import_catalog
 from tests.api.platforms import Platform, lines, totals, whole
+from tests.pages.browsing import submits, text_of
+from tests.pages.staffing import refusal, signed_in
 from tests.support.aftersale import EVEN, asks, on_latest
 from tests.support.google_fake import PLACE, WEBHOOK_KEY, FakeGoogle
 from tests.support.servers import serving
@@ -156,7 +158,7 @@ async def test_refusals_have_googles_codes_and_a_path(start, google, version):
         ({"cake": 1}, ("out_of_stock", "$.line_items[0]")),
         ({"oat": 1, "cake": 1}, ("out_of_stock", "$.line_items[1]")),
         ({"nothing": 1}, ("item_unavailable", "$.line_items[0]")),
-        ({"oat": 10**6}, ("quantity_invalid_limit_exceeded", "$.line_items")),
+        ({"oat": 10**6}, ("quantity_invalid_limit_exceeded", "$.line_items[0]")),
     ):
         assert expected in errors(await google.creates(**quantities))
     paris = {"address_locality": "Paris", "postal_code": "75001", "address_country": "FR"}
@@ -205,6 +207,42 @@ async def test_a_consumer_notice_is_beside_its_item_and_stays_text(start, google
     await store.after()
     [mail] = await asyncio.to_thread(lambda: list(Path("shop-data/mail").glob("*.eml")))
     assert "Iron Teapot: Has lead" in await asyncio.to_thread(mail.read_text)
+
+
+async def test_an_item_that_the_feed_withholds_is_sold_to_anyone_but_google(start, google, stripe):
+    store, feed = await start(), Path("withheld.csv")
+    ready = await google.updates(await google.creates(oat=1, pot=1))
+    await asyncio.to_thread(feed.write_text, "id,native_commerce\npot,false\n")
+    await asyncio.to_thread(import_catalog, store.shop.db, feed, currency=None, update=True)
+    other = Platform(store.http, profile=f"{store.url}/.well-known/ucp")
+
+    assert errors(await google.completes(ready)) == {("item_ineligible", "$.line_items[1]")}
+    assert errors(await google.updates(ready)) == {("item_ineligible", "$.line_items[1]")}
+    assert stripe.charged == []
+    assert (await other.call("create_checkout", **whole(pot=1)))["status"] == "ready_for_complete"
+
+
+async def test_staff_and_warehouse_hear_of_googles_tracking_rule_before_they_ship(start, google):
+    store = await signed_in(await start(merchant_api_key="w" * 32))
+    name = await google.buys(oat=2)
+    await heard(store, google)
+    page, parcels = f"/staff/orders/{name}", f"/api/v1/orders/{name}/shipments"
+
+    async def warehouse(method, path, **body):
+        headers = {"Authorization": f"Bearer {'w' * 32}", "Idempotency-Key": str(body)}
+        return await store.http.request(method, path, json=body, headers=headers)
+
+    assert "Google, which requires" in text_of(await store.http.get(page), "#ship")
+    linked = await submits(store, page, "[value=ship]", url="https://ups.example/1Z")
+    assert "Give the tracking number" in refusal(linked)
+    assert "came from Google" in (await warehouse("POST", parcels)).json()["content"]
+
+    parcel = (await warehouse("POST", parcels, tracking_number="1Z", lines={"line_1": 1})).json()
+    for _ in range(2):
+        assert (await warehouse("PUT", f"{parcels}/{parcel['id']}/delivered")).is_success
+    assert await heard(store, google) == ["shipped", "delivered"]
+    assert (await warehouse("PUT", f"{parcels}/other/delivered")).status_code == 404
+    assert (await warehouse("POST", parcels, untracked=True)).json()["order"]["status"] == "shipped"
 
 
 async def test_doctor_lists_what_google_still_needs(open_a_shop, stripe, shop_database_url, capsys):

@@ -143,3 +143,12 @@ async def test_a_cart_has_one_checkout_however_many_ask_at_once(rest):
     )
 
     assert len({checkout["id"] for checkout in made}) == 1
+
+
+async def test_over_mcp_a_key_in_the_header_counts(store):
+    mcp = Platform(store.http, "mcp", headers={"Idempotency-Key": KEY})
+
+    first, again = [await mcp.call("create_checkout", key="", **whole(oat=1)) for _ in range(2)]
+
+    assert first == again
+    assert (await mcp.pays(first, key=""))["status"] == "completed"

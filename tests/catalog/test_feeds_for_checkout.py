@@ -80,3 +80,19 @@ def test_an_item_given_a_merchant_item_id_is_sold_under_it_and_keeps_its_count(r
 
     [variant] = reader.product("pan").variants
     assert (variant.id, variant.available) == ("SKU-1", 7)
+
+
+def test_only_true_lets_google_check_out_an_item_of_a_feed_that_says(reader):
+    def withheld():
+        return {name for name, item in reader.on_sale().items() if item.withheld_from_google}
+
+    rows = [f"{name}\t{name}\t2.00 USD\tin_stock\t5\t{name}" for name in ("TRUE", "false", "hm")]
+    reader.imports("\n".join([HEADER, *rows, ROW.removesuffix("true")]))
+    reader.imports("id,price\npan,21.00\n", update=True)
+    assert withheld() == {"false", "hm", "pan"}
+
+    group = "<g:native_commerce><g:checkout_eligibility>false</g:checkout_eligibility>"
+    reader.imports(xml(f"{group}</g:native_commerce>"), may_retire=lambda *_: True)
+    assert withheld() == {"pan"}
+    reader.imports(xml(""))
+    assert withheld() == set()

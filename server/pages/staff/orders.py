@@ -81,7 +81,9 @@ async def change(visit: Visit) -> Response:
             if seen != order.fingerprint:  # Or the fault would seem to be in the quantities.
                 raise OrderChanged(name)
             # Enter in the first field sends the form, so an empty number may only be unfinished.
-            is_tracked = form["number"].strip() or form["url"].strip()
+            is_tracked = form["number"].strip() or (
+                form["url"].strip() and not order.needs_tracking
+            )
             if not (is_tracked or form["untracked"] or order.is_pickup):
                 raise InvalidInput("Give the tracking number, or tick that this parcel has none.")
             after = await orders.ship(name, staff, *tracking, _packed(order, form), seen=seen)
