@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from protocol.settings import Google
 from server.cli.doctor import doctor
 from store.following.service import ASK_PROVIDER
 from store.importing import import_catalog
@@ -136,6 +137,11 @@ async def test_what_google_refuses_is_not_sent_again_and_staff_are_told(start, g
     assert google.answers == [403, 400, 200]
     [event] = google.orders[-1]["fulfillment"]["events"]
     assert (event["type"], event["tracking_number"]) == ("shipped", "1Z")
+
+
+def test_a_missing_webhook_key_is_named_as_the_merchant_sets_it():
+    with pytest.raises(ValueError, match="SHOPKEEPER_GOOGLE__WEBHOOK_KEY"):
+        Google(partner_id="4711")
 
 
 async def test_the_key_is_not_sent_for_a_stranger_who_names_googles_address(start, google):
