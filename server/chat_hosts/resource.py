@@ -1,6 +1,5 @@
 """The view as an MCP Apps resource: one document, with its styles and scripts inside it."""
 
-import asyncio
 import re
 from functools import cache
 from pathlib import Path
@@ -14,8 +13,6 @@ from server.pages.assets import STATIC, theme_css
 from server.pages.rendering import Pages
 
 VIEW = types.Resource(uri="ui://shopkeeper/shop.html", name="shop", mime_type=APP_MIME_TYPE)
-MOST_PICTURE_SITES = 50
-SITES_KEPT_SECONDS = 600
 
 _STYLES = ("base.css", "checkout.css", "products.css", "chat_host/view.css")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(.+)";$', re.MULTILINE)
@@ -24,8 +21,6 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "(.+)";$', re.MULTILINE)
 class ViewResource:
     def __init__(self, pages: Pages) -> None:
         self._pages, self._shop = pages, pages.shop
-        self._sites: list[str] = []
-        self._stale_at, self._looking = 0.0, asyncio.Lock()
 
     async def read(self, base_url: str) -> types.TextResourceContents:
         page = self._pages.render(
@@ -35,20 +30,13 @@ class ViewResource:
             script=_script(),
             base_url=base_url,
         )
-        sites = dict.fromkeys([base_url, *await self._picture_sites()])
+        sites = dict.fromkeys([base_url, *await self._shop.catalog.picture_sites()])
         return types.TextResourceContents(
             uri=VIEW.uri,
             mime_type=APP_MIME_TYPE,
             text=bytes(page.body).decode(),
             _meta={"ui": {"csp": {"resourceDomains": list(sites)}, "prefersBorder": True}},
         )
-
-    async def _picture_sites(self) -> list[str]:
-        async with self._looking:
-            if self._shop.clock() >= self._stale_at:
-                self._sites = await self._shop.catalog.picture_sites(MOST_PICTURE_SITES)
-                self._stale_at = self._shop.clock() + SITES_KEPT_SECONDS
-        return self._sites
 
 
 @cache

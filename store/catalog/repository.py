@@ -1,7 +1,5 @@
 """Read what is for sale, with the price and stock of this moment."""
 
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import groupby
@@ -21,8 +19,6 @@ from sqlalchemy import (
 
 from store.catalog.model import ConsumerNotice, Product, Variant
 from store.catalog.tables import catalog, live_slot, products, stock, variants
-
-_ORIGIN = re.compile(r"^https?://[a-z0-9.-]+(?::[0-9]+)?(?=[/?#]|$)", re.I | re.M | re.A)
 
 _now = bindparam("now", type_=BigInteger)
 _on_sale = and_(variants.c.sale_starts <= _now, _now < variants.c.sale_ends)
@@ -160,14 +156,9 @@ def tax_classes(conn: Connection) -> list[str]:
     )
 
 
-def picture_sites(conn: Connection, most: int) -> list[str]:
-    """The origins that serve the most pictures, such as https://cdn.example."""
-    links = union_all(
-        select(variants.c.image).where(variants.c.slot == live_slot),
-        select(products.c.pictures).where(products.c.slot == live_slot),
-    )
-    found = (site for lines in conn.scalars(links) if lines for site in _ORIGIN.findall(lines))
-    return [site.lower() for site, _ in Counter(found).most_common(most)]
+def picture_sites(conn: Connection) -> list[str]:
+    sites: str = conn.execute(select(catalog.c.picture_sites)).scalar_one()
+    return sites.splitlines()
 
 
 def _storable(ids: Collection[str]) -> list[str]:

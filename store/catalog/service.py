@@ -61,9 +61,9 @@ class Catalog:
         """The largest first."""
         return await self.db.glance(repository.top_categories)
 
-    async def picture_sites(self, most: int) -> list[str]:
-        """It reads every product, so keep the answer a while."""
-        return await self.db.read(repository.picture_sites, most)
+    async def picture_sites(self) -> list[str]:
+        """The origins that serve the most pictures, as counted at import."""
+        return await self.db.glance(repository.picture_sites)
 
     async def known_ids(self, names: Sequence[str]) -> set[str]:
         return await self.db.read(repository.known_ids, names)

@@ -35,6 +35,7 @@ catalog = Table(
     Column("generation", Integer, nullable=False),  # Counts imports, for caches.
     Column("currency", Text),
     Column("categories", Text, nullable=False),  # One a line, largest first.
+    Column("picture_sites", Text, nullable=False, server_default=""),  # One a line.
     Column("importer", Text),  # The only import that may write to the idle slot.
 )
 

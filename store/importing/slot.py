@@ -10,6 +10,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, Table, delete, func, select, update
 
 from store.catalog.indexing import IndexWriter, indexed_language
+from store.catalog.pictures import PictureSites
 from store.catalog.search.terms import ProductText, searched_text
 from store.catalog.tables import (
     SLOT_SIZE,
@@ -49,6 +50,7 @@ class IdleSlot:
         self._index = IndexWriter(self._transaction, self._slot, language)
         self._next_number = self._slot * SLOT_SIZE
         self._categories: Counter[tuple[str, ...]] = Counter()
+        self._sites = PictureSites()
 
     def clear(self) -> None:
         first = self._slot * SLOT_SIZE
@@ -79,6 +81,7 @@ class IdleSlot:
             code_rows.append((number, codes))
             category = categories[0] if categories else None
             self._count(category)
+            self._sites.count("\n".join({*product.pictures, *(row.image or "" for row in own)}))
             shown = (title, brand, category, product.url, "\n".join(product.tags))
             facts = map("\t".join, product.attributes)
             lists = map("\n".join, (categories, product.pictures, facts))
@@ -110,6 +113,7 @@ class IdleSlot:
                     generation=catalog.c.generation + 1,
                     currency=currency,
                     categories="\n".join(self._top_categories()),
+                    picture_sites="\n".join(self._sites.most_used()),
                     importer=None,
                 )
             )

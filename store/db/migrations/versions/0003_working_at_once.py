@@ -1,7 +1,9 @@
 """A conversation takes an action while a typed message is being answered."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text, text
+
+from store.catalog.pictures import PictureSites
 
 revision = "0003"
 down_revision = "0002"
@@ -13,6 +15,7 @@ def upgrade() -> None:
     op.add_column("variants", Column("withheld_from_google", Boolean))
     _lease_actions_apart()
     _share_limits()
+    _count_picture_sites()
     _spread_model_usage()
 
 
@@ -47,3 +50,16 @@ def _spread_model_usage() -> None:
     )
     op.execute("INSERT INTO model_usage SELECT *, 0 FROM old_model_usage")
     op.drop_table("old_model_usage")
+
+
+def _count_picture_sites() -> None:
+    op.add_column("catalog", Column("picture_sites", Text, nullable=False, server_default=""))
+    sites, live = PictureSites(), "slot = (SELECT slot FROM catalog)"
+    stored = text(
+        f"SELECT image FROM variants WHERE {live}"
+        f" UNION ALL SELECT pictures FROM products WHERE {live}"
+    )
+    for links in op.get_bind().scalars(stored):
+        sites.count(links or "")
+    keep = text("UPDATE catalog SET picture_sites = :sites")
+    op.execute(keep.bindparams(sites="\n".join(sites.most_used())))
