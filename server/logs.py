@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import sys
 import traceback
 from datetime import UTC, datetime
@@ -9,13 +10,15 @@ from datetime import UTC, datetime
 from opentelemetry import trace
 
 _OURS = ("agent", "executor", "language", "protocol", "server", "store")
+_PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-#0 +]*[\d.]*[a-zA-Z%]")
+_LARGEST_CODE = 99_999
 
 
 class SafeFormatter(logging.Formatter):
     """One JSON object a line.
 
-    Libraries quote requests in their log arguments and exceptions. So only Shopkeeper's own
-    messages are filled in, and an exception gives its types and frames but not its text.
+    Libraries quote requests in their log arguments and exceptions. So their messages keep only
+    small numbers, such as codes, and an exception gives its types and frames but not its text.
     """
 
     def format(self, record: logging.LogRecord) -> str:
@@ -37,8 +40,17 @@ class SafeFormatter(logging.Formatter):
 def _library_message(record: logging.LogRecord) -> str:
     if record.name == "uvicorn.error":
         return record.getMessage()
-    # Without arguments the text may have been formatted already, values and all.
-    return str(record.msg) if record.args else f"Logged at {record.filename}:{record.lineno}"
+    if not record.args:  # The text may have been formatted already, values and all.
+        return f"Logged at {record.filename}:{record.lineno}"
+    values = iter(record.args if isinstance(record.args, tuple) else ())
+
+    def filled(placeholder: re.Match[str]) -> str:
+        if placeholder[0] == "%%":
+            return "%"
+        value = next(values, None)
+        return str(value) if isinstance(value, int) and abs(value) <= _LARGEST_CODE else "[hidden]"
+
+    return _PLACEHOLDER.sub(filled, str(record.msg))
 
 
 def _describe(error: BaseException) -> list[str]:
