@@ -16,11 +16,12 @@ HOST_PAGE = Path(__file__).with_name("chat_host.html").read_text()
 
 def sells_aprons(store):
     rows = [
-        ("id", "name", "size", "price", "stock", "image"),
-        ("small", "Apron", "Small", "30.00", 4, "/static/icon.svg"),
-        ("large", "Apron", "Large", "32.00", 2, "/static/icon.svg"),
-        ("mug", f"Mug {escape(MARKUP)}", "", "8.00", 9, "https://Pictures.example/mug.jpg"),
-        ("jug", "Jug", "", "9.00", 9, "https://x.example;script-src/jug.jpg"),
+        ("id", "name", "color", "size", "price", "stock", "image"),
+        ("small", "Apron", "", "Small", "30.00", 4, "/static/icon.svg"),
+        ("large", "Apron", "", "Large", "32.00", 2, "/static/icon.svg"),
+        ("mug", f"Mug {escape(MARKUP)}", "", "", "8.00", 9, "https://Pictures.example/mug.jpg"),
+        ("jug", "Jug", "Washed indigo", "S", "9.00", 9, "https://x.example;script-src/jug.jpg"),
+        ("big-jug", "Jug", "Washed indigo", "L", "9.00", 9, ""),
     ]
     with Path("aprons.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
@@ -33,11 +34,12 @@ async def test_the_view_declares_its_pictures_sites_and_speaks_the_shoppers_lang
     uri = (await host.tools())["search_catalog"]["_meta"]["ui"]["resourceUri"]
 
     [view] = (await host.ask("resources/read", uri=uri))["contents"]
-    drawn = await host.call("draw_view", products=["mug", "gone"], language="de-AT")
+    drawn = await host.call("draw_view", products=["mug", "gone", "jug"], language="de-AT")
 
     assert view["mimeType"] == "text/html;profile=mcp-app"
     assert view["_meta"]["ui"]["csp"]["resourceDomains"] == [store.url, "https://pictures.example"]
     assert "8,00" in drawn["html"]
+    assert ">L / Washed indigo<" in drawn["html"]
     assert "&lt;b id=planted" in drawn["html"]
     assert "<b id=planted" not in drawn["html"]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from babel.units import format_unit
 from starlette.requests import Request
@@ -21,7 +22,7 @@ from store.text import shorten
 COMPARED_LENGTH = 600
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Card:
     product: Product
     variant: Variant  # The one on show.
@@ -38,6 +39,16 @@ class Card:
             "button": say("Add") if variant.in_stock else say("Sold out"),
             "label": label if variant.in_stock else say("Sold out: {title}", title=variant.title),
         }
+
+    def choice(self, variant: Variant) -> str:
+        """What sets it apart comes first, since a narrow card cuts off the end."""
+        shared = self._shared_options
+        options = sorted(variant.options, key=lambda option: option in shared)
+        return replace(variant, options=tuple(options)).label or variant.title
+
+    @cached_property
+    def _shared_options(self) -> set[tuple[str, str]]:
+        return set.intersection(*(set(variant.options) for variant in self.product.variants))
 
     @property
     def name(self) -> str:
