@@ -9,6 +9,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
 
 from agent.factory import build_agent, build_app
+from agent.tools.answering import AnsweringTools
 from executor.routes import a2a_routes
 from executor.turns import Turns
 from protocol.http.callers import Callers
@@ -43,6 +44,7 @@ def create_app(
         settings=settings,
         shop=shop,
         model=model,
+        desk=AnsweringTools.of(shop, settings, has_model=True),
         callers=Callers(settings, shop.is_local, shop.clock, shop.shared_limits(workers)),
         negotiator=Negotiator(settings, Profiles(outbound, shop.clock)),
         outbound=outbound,

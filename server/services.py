@@ -6,6 +6,7 @@ import httpx
 from google.adk.models import BaseLlm
 from starlette.requests import Request
 
+from agent.tools.answering import AnsweringTools
 from protocol.http.callers import Caller, Callers
 from protocol.ucp.negotiation import Negotiator
 from server.settings import Settings
@@ -17,6 +18,7 @@ class Services:
     settings: Settings
     shop: Shop
     model: BaseLlm
+    desk: AnsweringTools  # The policies, for models other than the shop's own.
     callers: Callers
     negotiator: Negotiator
     outbound: httpx.AsyncClient  # For URLs that callers supply.

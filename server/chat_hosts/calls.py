@@ -10,12 +10,14 @@ from protocol.http.callers import Caller
 from protocol.ucp.requests import parse
 from protocol.ucp.terms import Terms
 from server.chat_hosts.carts import CartChange, change_cart
+from server.chat_hosts.policies import PolicyQuestion, search_policies
 from server.chat_hosts.view import Press, Scene, draw
 from server.pages.rendering import Pages
 from server.ucp.operations import is_failure, perform
 from server.ucp.tool_arguments import BY_NAME, as_json, raw_call
 from store.checkout.platforms import Document
 from store.errors import ShopError
+from store.shop import Shop
 
 _HAND_OVER = "The shopper gives their details and pays at continue_url. Give them that link."
 _NO_CART = "It may have been bought, canceled or left to expire. Start another with create_cart."
@@ -31,6 +33,11 @@ async def answer(pages: Pages, caller: Caller, name: str, arguments: Json) -> ty
                 scene = parse(Scene if name == "draw_view" else Press, as_json(arguments))
                 drawn = await draw(pages, caller, terms, scene)
                 return types.CallToolResult(content=[_text("Drawn.")], structured_content=drawn)
+            case "search_policies":
+                asked = parse(PolicyQuestion, as_json(arguments))
+                return success(search_policies(pages.services.desk, asked))
+            case "search_catalog" if _asks_for_nothing(arguments):
+                return failure(f"A search needs a query or a filter. {await _range(pages.shop)}")
             case "change_cart":
                 change = parse(CartChange, as_json(arguments))
                 document = await change_cart(pages.shop, caller, terms, change)
@@ -45,7 +52,9 @@ async def answer(pages: Pages, caller: Caller, name: str, arguments: Json) -> ty
         return failure(f"This call paid nothing. The shopper pays at {document['continue_url']}")
     result = success(document)
     if "line_items" in document and "continue_url" in document:
-        result.content.append(_text(_HAND_OVER))
+        result.content.append(_text(_next_step(document)))
+    elif name == "search_catalog" and not document["products"]:
+        result.content.append(_text(f"Nothing matches. {await _range(pages.shop)}"))
     return result
 
 
@@ -63,6 +72,29 @@ async def _operate(pages: Pages, caller: Caller, name: str, arguments: Json) -> 
     # No idempotency key: many users share the host's address, and models make up the same ones.
     received = raw_call(operation, arguments, caller, caller.base_url + UCP_PROFILE_PATH, key=None)
     return await perform(pages.services, operation, received)
+
+
+def _asks_for_nothing(arguments: Json) -> bool:
+    search = arguments.get("catalog")
+    return isinstance(search, dict) and search.get("query") is None and not search.get("filters")
+
+
+async def _range(shop: Shop) -> str:
+    """So that the model can answer "what do you sell?"."""
+    categories = ", ".join(await shop.catalog.categories())
+    return f"The shop's categories are: {categories}." if categories else "Try a kind of product."
+
+
+def _next_step(document: Document) -> str:
+    """UCP keeps a line that cannot be bought, with an error that is easy to miss."""
+    faults = [
+        message["content"]
+        for message in document.get("messages", ())
+        if message["type"] == "error" and message.get("path", "").startswith("$.line_items[")
+    ]
+    if faults:
+        return f"{' '.join(faults)} Tell the shopper. They cannot pay until that is put right."
+    return _HAND_OVER
 
 
 def _refused(tool: str, code: str, words: str) -> types.CallToolResult:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from protocol.http.callers import Caller
 from protocol.ucp.documents.cart import cart_document
@@ -23,6 +23,9 @@ class Wanted(Body):
 
 
 class CartChange(Body):
+    # A model that sent create_cart's `line_items` would otherwise be told that all went well.
+    model_config = ConfigDict(extra="forbid")
+
     id: str = Field(description="The cart's id.")
     items: list[Wanted] | None = Field(None, max_length=MAX_LINES)
     discount_codes: list[str] | None = Field(

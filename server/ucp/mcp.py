@@ -24,7 +24,7 @@ from protocol.errors import ProtocolError
 from server.chat_hosts import calls
 from server.chat_hosts.allowance import admit_change, count_as_light
 from server.chat_hosts.resource import VIEW, ViewResource
-from server.chat_hosts.tools import INSTRUCTIONS, OWN_TOOLS, operation_tool, writes
+from server.chat_hosts.tools import INSTRUCTIONS, OFFERED, OWN_TOOLS, operation_tool, writes
 from server.pages.rendering import Pages
 from server.services import Services, caller_of
 from server.ucp.operations import OPERATIONS, perform
@@ -106,7 +106,8 @@ class McpBinding:
         request.scope["state"]["counts_whole"] |= names_ucp
         try:
             if name not in BY_NAME and name not in OWN_TOOLS:
-                raise ProtocolError("invalid_request", f"Use one of: {', '.join(BY_NAME)}.")
+                names = ", ".join(OFFERED if is_from_host else BY_NAME)
+                raise ProtocolError("invalid_request", f"Use one of: {names}.")
             if is_from_host:
                 return await self._for_host(request, params)
             return await self._for_platform(request, name, arguments)

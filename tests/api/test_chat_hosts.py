@@ -5,6 +5,7 @@ import httpx
 import pytest
 
 from store.checkout.model import Access
+from store.importing import import_catalog
 from tests.api.platforms import PROFILE, card, items, lines, whole
 from tests.support.chat_hosts import ChatHost
 from tests.support.shoppers import MIRA
@@ -62,10 +63,11 @@ async def test_a_hosts_model_is_told_what_went_wrong_and_cannot_pay(store, host)
         ("change_cart", change("pot", 6), "Iron Teapot: only 5 left"),
         ("change_cart", change("unicorn", 1), "id from search_catalog"),
         ("change_cart", change("pot", -1), "$.items[1].quantity"),
+        ("change_cart", {"id": cart["id"], "line_items": lines(oat=3)}, "$.line_items"),
         ("search_catalog", {"query": "tea"}, "The catalog argument must be an object"),
         ("get_cart", {"id": "cart_none"}, "Start another with create_cart"),
         ("complete_checkout", paying, f"pays at {checkout['continue_url']}"),
-        ("steal", {}, "Use one of"),
+        ("steal", {}, "change_cart, search_policies"),
     ):
         assert words in await host.is_told(name, **arguments)
 
@@ -73,6 +75,39 @@ async def test_a_hosts_model_is_told_what_went_wrong_and_cannot_pay(store, host)
     assert await store.orders() == []
     in_german = {"name": "get_cart", "arguments": {"id": "x"}, "_meta": {"openai/locale": "de-DE"}}
     assert "Warenkorb" in (await host.ask("tools/call", **in_german))["content"][0]["text"]
+
+
+async def test_a_model_is_not_told_to_hand_over_a_cart_that_cannot_be_bought(host):
+    wanted = {"cart": {"line_items": lines(oat=1, unicorn=1)}}
+
+    result = await host.ask("tools/call", name="create_cart", arguments=wanted)
+
+    assert "with the id unicorn. Tell the shopper." in result["content"][-1]["text"]
+
+
+async def test_a_model_that_finds_nothing_is_told_what_is_sold(store, host, tmp_path):
+    hats = tmp_path / "hats.csv"
+    hats.write_text("id,name,price,category\nhat,Hat,9.00,Headwear\n")
+    import_catalog(store.shop.db, hats, currency="USD", may_retire=lambda *_: True)
+
+    for search in ({}, {"query": "submarine"}):
+        result = await host.ask("tools/call", name="search_catalog", arguments={"catalog": search})
+        assert "categories are: Headwear." in result["content"][-1]["text"]
+
+
+@pytest.mark.parametrize("others", [0, 200])
+async def test_a_hosts_model_reads_the_policies(open_to_platforms, tmp_path, others):
+    rest = "".join(f"# Care {number}\nWash it by hand.\n" for number in range(others))
+    (tmp_path / "terms.md").write_text(f"{rest}# Returns\nWithin 45 days.")
+    links = {"faq": "https://shop.example/faq"}
+    store = await open_to_platforms(policy_dir=tmp_path, contact="ask@shop.example", links=links)
+    host = ChatHost(store.http)
+
+    read = await host.call("search_policies", question="What is your returns policy?")
+
+    assert read["passages"] == [{"source": "Returns", "text": "Within 45 days."}]
+    assert (read["contact"], read["links"]) == ("ask@shop.example", links)
+    assert (await host.tools())["search_policies"]["annotations"]["readOnlyHint"]
 
 
 async def test_two_users_whose_models_make_up_one_key_get_two_carts(host):
