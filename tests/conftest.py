@@ -1,6 +1,7 @@
 import gc
 import os
 
+import jinja2
 import pytest
 
 # At Python's default of 700, collecting garbage takes a fifth of the suite's time.
@@ -28,6 +29,23 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("FAIL_ON_SKIP") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(autouse=True, scope="session")
+def templates_compile_once():
+    """Every shop has its own Jinja environment, and would compile the same pages again."""
+    compiled, compile_ = {}, jinja2.Environment.compile
+
+    def remembered(environment, source, name=None, *more, **options):
+        if name is None:
+            return compile_(environment, source, name, *more, **options)
+        if (key := (name, source, environment.autoescape)) not in compiled:
+            compiled[key] = compile_(environment, source, name, *more, **options)
+        return compiled[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jinja2.Environment, "compile", remembered)
+        yield
 
 
 @pytest.fixture(autouse=True)

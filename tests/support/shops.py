@@ -159,8 +159,31 @@ def shop_database_url(sqlite_url):
     return sqlite_url
 
 
+@pytest.fixture(scope="session")
+def with_catalog(sqlite_template):
+    """Imports the catalog if there is none. An untouched SQLite file gets a copy, as is quicker."""
+    untouched, stocked = sqlite_template.read_bytes(), {}
+
+    def stock(settings):
+        url = settings.database_url.get_secret_value() if settings.database_url else ""
+        file = Path(url.removeprefix("sqlite:///"))
+        is_closed = url.startswith("sqlite") and file.exists() and not Path(f"{file}-wal").exists()
+        is_untouched = is_closed and file.read_bytes() == untouched
+        if is_untouched and settings.currency in stocked:
+            write_catalog("catalog.csv")
+            file.write_bytes(stocked[settings.currency])
+            return
+        with closing(open_database(settings)) as db, db.engine.connect() as connection:
+            if catalog_currency(connection) is None:
+                import_catalog(db, write_catalog("catalog.csv"), currency=settings.currency)
+        if is_untouched:
+            stocked[settings.currency] = file.read_bytes()
+
+    return stock
+
+
 @pytest.fixture
-async def open_a_shop(shop_database_url):
+async def open_a_shop(shop_database_url, with_catalog):
     """Each call is another worker on the same database, or the same one after a restart.
 
     With `listening`, it has a real port and runs its own jobs; without, call `after`.
@@ -172,9 +195,7 @@ async def open_a_shop(shop_database_url):
             model=None, provider=None, transport=None, listening=False, workers=1, **settings
         ):
             settings = Settings(**{"database_url": shop_database_url, **RATES, **settings})
-            with closing(open_database(settings)) as db, db.engine.connect() as connection:
-                if catalog_currency(connection) is None:
-                    import_catalog(db, write_catalog("catalog.csv"), currency=settings.currency)
+            with_catalog(settings)
             shop = open_shop(settings, clock=clock, provider=provider)
             port = listener() if listening else None
             url = url_of(port) if port else "http://127.0.0.1:10999"
