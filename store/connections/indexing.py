@@ -9,7 +9,7 @@ from store.catalog.tables import live_slot, stock, variants
 from store.connections import repository
 from store.connections.model import ListedVariant, Listing
 from store.db.database import Database
-from store.importing.assemble import variant_title
+from store.importing.ids import variant_title
 from store.importing.slot import IdleSlot
 from store.importing.stored import Assembled, VariantRow
 from store.inventory.model import Figures

@@ -11,7 +11,7 @@ from store.catalog.repository import pairs
 from store.errors import InvalidInput
 from store.importing import values
 from store.importing.entry import Entry
-from store.importing.ids import MAX_VARIANTS
+from store.importing.ids import MAX_VARIANTS, variant_title
 from store.importing.numbers import NumberStyle
 from store.importing.report import ImportReport, Skipped
 from store.importing.scratch import Staged
@@ -248,6 +248,8 @@ class Assembler:
             if reduced < price and sale_price not in (0, reduced):
                 raise InvalidInput("Its discount and its sale price disagree.")
             sale_price = sale_price or reduced
+        if not source.price and sale_price > price:
+            raise InvalidInput("Its sale price is above its price. Give the new price too.")
         if not 0 < sale_price < price:
             return price, list_price, None, None, None
         starts = values.moment(source.sale_starts, ending=False) if source.sale_starts else 0
@@ -385,15 +387,6 @@ def _label(text: str) -> str:
 
 def _labels(texts: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(_label, texts[:MAX_TAGS]))))
-
-
-def variant_title(title: str, option_values: Sequence[str]) -> str:
-    if not option_values:
-        return title
-    padded = f" {re.sub(r'[,/()]', ' ', title.lower())} "
-    if all(f" {value.lower()} " in padded for value in option_values):
-        return title
-    return f"{title} ({' / '.join(option_values)})"
 
 
 def _shared_title(entries: Sequence[Entry]) -> str:

@@ -1,4 +1,4 @@
-"""Ids made from a product's own words, so that row order and other rows never affect them."""
+"""Ids and titles made from a product's own words, whatever the other rows and their order."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -46,3 +46,12 @@ def each_choice(entry: Entry, choices: Sequence[tuple[str, Sequence[str]]]) -> I
 
 def sku_id(sku: str) -> str:
     return "-".join(sku.split())
+
+
+def variant_title(title: str, option_values: Sequence[str]) -> str:
+    if not option_values:
+        return title
+    padded = f" {re.sub(r'[,/()]', ' ', title.lower())} "
+    if all(f" {value.lower()} " in padded for value in option_values):
+        return title
+    return f"{title} ({' / '.join(option_values)})"

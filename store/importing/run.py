@@ -129,6 +129,7 @@ def _copy_live_variants(db: Database, scratch: Scratch) -> int:
             variants.c.pool,
             products.c.id,
             variants.c.sku,
+            variants.c.title,
         )
         .join_from(variants, products, products.c.number == variants.c.product_number)
         .where(variants.c.slot == live_slot)

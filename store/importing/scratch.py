@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from store.catalog.search.words import fold
 from store.importing.entry import Entry
-from store.importing.ids import fingerprint
+from store.importing.ids import fingerprint, slug, variant_id, variant_title
 from store.importing.values import plain
 
 _SCHEMA = """
@@ -18,7 +18,8 @@ _SCHEMA = """
     CREATE TABLE entries (id TEXT, mark TEXT, product TEXT, competes, adrift, sku);
     CREATE TABLE contents (entry BLOB);
     CREATE TABLE previous (
-        id TEXT PRIMARY KEY, mark TEXT, price, digest, stock, pool, product, sku
+        id TEXT PRIMARY KEY, mark TEXT, price, digest, stock, pool, product, sku,
+        title TEXT COLLATE NOCASE
     ) WITHOUT ROWID;
     CREATE TABLE kept (id TEXT);
     CREATE TABLE seen (product TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -31,12 +32,17 @@ _SETTLE_IDS = """
     OR id IN (SELECT id FROM entries WHERE competes GROUP BY id HAVING min(mark) <> max(mark))
     AND NOT EXISTS (SELECT 1 FROM previous p WHERE p.id = entries.id AND p.mark = entries.mark)
 """
-# An update may name a variant by its SKU, if no other has that.
-_MATCH_SKUS = """
+# An update may name a variant by its SKU or its title, if no other has that.
+_MATCH_SKUS_AND_TITLES = """
     CREATE INDEX by_sku ON previous (sku);
     UPDATE entries SET id = (SELECT id FROM previous p WHERE p.sku = entries.sku)
     WHERE product IS NULL AND id NOT IN (SELECT id FROM previous)
     AND (SELECT count(*) FROM previous p WHERE p.sku = entries.sku) = 1;
+    CREATE INDEX by_title ON previous (title);
+    UPDATE entries SET id = coalesce((
+        SELECT min(p.id) FROM contents c JOIN previous p ON p.title = known_as(c.entry)
+        WHERE c.rowid = entries.rowid GROUP BY c.rowid HAVING count(*) = 1
+    ), id) WHERE id NOT IN (SELECT id FROM previous);
 """
 # A row of an update, or one that cannot say what its product is, stays with the one that it had.
 _REJOIN_PRODUCTS = """
@@ -65,6 +71,7 @@ class Scratch:
         # With no name, SQLite uses a temporary file that vanishes even if the process is killed.
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
+        self._db.create_function("known_as", 1, _known_as, deterministic=True)
 
     def close(self) -> None:
         self._db.close()
@@ -89,15 +96,15 @@ class Scratch:
         )
 
     def add_previous(self, rows: Iterable[Sequence[Any]]) -> None:
-        """The id, mark, price, digest, stock, pool, product id and SKU of variants now on sale."""
+        """Each live variant's id, mark, price, digest, stock, pool, product id, SKU and title."""
         self._db.executemany(
-            "INSERT INTO previous VALUES (?, ?, ?, ?, ?, ?, ?, ?)", map(tuple, rows)
+            "INSERT INTO previous VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", map(tuple, rows)
         )
 
     def by_product(self, is_update: bool) -> Iterator[tuple[str, Iterator[Staged]]]:
         self._db.execute(_SETTLE_IDS)
         if is_update:
-            self._db.executescript(_MATCH_SKUS)
+            self._db.executescript(_MATCH_SKUS_AND_TITLES)
         self._db.execute(_REJOIN_PRODUCTS, [is_update])
         for product_id, rows in groupby(self._db.execute(_BY_PRODUCT), itemgetter(0)):
             yield product_id, (Staged(Entry._make(marshal.loads(r[-1])), *r[1:-1]) for r in rows)
@@ -113,7 +120,15 @@ class Scratch:
 
     def retired(self, limit: int) -> list[str]:
         gone = "SELECT id FROM previous EXCEPT SELECT id FROM kept ORDER BY 1 LIMIT ?"
-        return [variant_id for (variant_id,) in self._db.execute(gone, [limit])]
+        return [name for (name,) in self._db.execute(gone, [limit])]
+
+
+def _known_as(stored: bytes) -> str | None:
+    """The title of a row that gives no id or SKU."""
+    entry = Entry._make(marshal.loads(stored))
+    if entry.sku or entry.leads or entry.id != variant_id(slug(entry.title), entry.options):
+        return None
+    return variant_title(plain(entry.title), [value for _, value in entry.options])
 
 
 def _mark(entry: Entry) -> str:

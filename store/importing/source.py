@@ -24,10 +24,8 @@ from store.importing.table import workbook
 from store.importing.table.columns import Layout
 from store.importing.table.reader import NoHeader, Table
 
-# The plain spreadsheet asks for least, so it comes last.
-LAYOUTS = tuple(
-    module.LAYOUT
-    for module in (wix, shopify, woocommerce, magento, bigcommerce, etsy, google, spreadsheet)
+EXPORTS = tuple(
+    module.LAYOUT for module in (wix, shopify, woocommerce, magento, bigcommerce, etsy, google)
 )
 GZIP = b"\x1f\x8b"
 
@@ -45,7 +43,8 @@ class Source:
 def open_source(
     path: Path, encoding: str, columns: Mapping[str, str], is_update: bool
 ) -> Iterator[Source]:
-    layouts = (*LAYOUTS, spreadsheet.CHANGES) if is_update else LAYOUTS
+    # The plain spreadsheet asks for least, so it comes last.
+    layouts = (*EXPORTS, spreadsheet.CHANGES if is_update else spreadsheet.LAYOUT)
     try:
         if codecs.lookup(encoding).name == "utf-8":
             encoding = "utf-8-sig"

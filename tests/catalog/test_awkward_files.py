@@ -50,22 +50,25 @@ def test_an_export_sells_what_its_own_shop_did(reader, name, expected):
 
 
 def test_an_etsy_listing_keeps_its_currency_picture_and_choice(reader):
-    columns = {"VARIATION 1 VALUES": "choices at one price"}
     with pytest.raises(InvalidInput, match="in HKD, not in USD"):
-        reader.imports(awkward("etsy_shape"), currency="USD", columns=columns)
-    assert reader.imports(awkward("etsy_shape"), columns=columns).currency == "HKD"
+        reader.imports(awkward("etsy_shape"), currency="USD")
+    assert reader.imports(awkward("etsy_shape")).currency == "HKD"
     assert [(v.options, v.price, v.image) for v in reader.product("charm-phone-case").variants] == [
         ((("Model", model),), 26000, "https://img.example/a.jpg") for model in ("Mini", "Max")
     ]
 
 
-def test_etsy_variations_are_not_sold_at_a_price_that_nobody_confirmed(reader):
+def test_the_etsy_report_shows_the_line_that_leaves_out_listings_with_variations(reader):
     file = (
         "TITLE,PRICE,CURRENCY_CODE,IMAGE1,VARIATION 1 NAME,VARIATION 1 VALUES\n"
         'Print,10,USD,,Size,"A4,A1"\nMug,8,USD,,Color,White\n'
     )
 
-    report = reader.imports(file, columns=suggested(reader, file))
+    [note] = [note for note in reader.imports(file).notes if "only one price" in note]
+    assert shelf(reader)["Print (A1)"] == (1000, None)
+    line = note.partition(": add ")[2].partition(" under [columns]")[0]
+
+    report = reader.imports(file, columns=tomllib.loads(line), may_retire=lambda *_: True)
 
     assert shelf(reader) == {"Mug (White)": (800, None)}
     assert "does not export its variations' prices" in report.skipped[0].reason
@@ -154,6 +157,36 @@ def test_magento_children_become_their_parents_choices(reader):
     )
     assert shelf(reader) == {"Tee (S)": (2000, 3)}
     assert [skipped.row for skipped in report.skipped] == [4]
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [
+        ("Name,Price,Stock\nHat,20,3\n\nItem,Qty,Price\nCap,2,10\n", "Row 4 starts another table"),
+        ("Name,Price,S,M,2XL\nShirt,8,0,3,12\n", '"2XL" = "ignore"  # It could change which var'),
+        ("sku,price\nHAT,7\n", "use --update"),
+    ],
+)
+def test_a_sheet_of_another_shape_is_refused_with_the_cause(reader, file, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        reader.imports(file)
+
+
+def test_a_ditto_mark_and_a_voucher_are_not_goods(reader):
+    reader.imports(
+        'Name,Price,Gift card\nHat,20,\n"""",24,\nGift voucher £50,50,\n'
+        "Gift card,2,no\nGift card box,3,\n"
+    )
+    assert shelf(reader).keys() == {"Hat", "Gift card", "Gift card box"}
+
+
+def test_a_column_that_only_says_whether_it_is_a_download_is_read_so(reader):
+    file = "Name,Price,Digital\nPuzzle,8,no\nGuide,3,yes\n"
+    reader.imports(file, columns=suggested(reader, file))
+    assert {v.title: (v.ships, v.downloads) for v in reader.on_sale().values()} == {
+        "Puzzle": (True, None),
+        "Guide": (False, ()),
+    }
 
 
 def test_a_variation_without_a_parent_says_so(reader):

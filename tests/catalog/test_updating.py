@@ -51,6 +51,31 @@ def test_an_update_finds_a_variant_by_its_sku(reader):
     assert reader.prices() == {"tee:s": 500, "tee:l": 600}
 
 
+def test_an_update_by_name_alone_makes_no_second_item(reader):
+    reader.imports(FULL)
+    reader.imports(
+        "sku,name,size,price\n,cup,,31\n,Apron,L,13\nB2,Beer,,21\n,Jug,,5\n", update=True
+    )
+    assert reader.prices() == {
+        "A-S": 1000,
+        "A-L": 1300,
+        "B": 2000,
+        "B2": 2100,
+        "C": 3100,
+        "jug": 500,
+    }
+
+
+def test_an_update_with_only_a_sale_price_keeps_the_usual_price(reader):
+    reader.imports(FULL)
+    report = reader.imports(
+        "sku,sale price,sale ends\nA-S,8,2001-01-01\nB,25,\nC,20,\n", update=True
+    )
+    assert reader.prices() == {"A-S": 1000, "A-L": 1200, "B": 2000, "C": 2000}
+    assert reader.variant("C").list_price == 3000
+    assert "above its price" in report.skipped[0].reason
+
+
 def test_one_bad_cell_leaves_its_item_on_sale_as_it_was(reader):
     reader.imports(FULL)
     spoiled = FULL.replace("L,12,5", "L,#N/A,0").replace("Beer,,20,5", "Beer,,21,4.5")

@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from store.errors import InvalidInput
 from store.importing.entry import Entry
 from store.importing.ids import each_choice, fingerprint, slug
 from store.importing.table.columns import Layout
-from store.importing.table.headings import heading_key, toml_key
+from store.importing.table.headings import Heading, heading_key, toml_key
 from store.importing.table.reader import Cells, Table
 from store.importing.values import identifier, listed
 
 IMAGES = [f"image{n}" for n in range(1, 21)]
 VARIATIONS = [[f"variation{n}{part}" for part in ("type", "name", "values")] for n in "123"]
-# Etsy exports one price for a listing, so the merchant says which of these its variations are.
-ONE_PRICE, SEVERAL_PRICES = "choices at one price", "choices at several prices"
+# What `[columns]` may say of the variations, to leave out the listings that have some.
+SEVERAL_PRICES = "choices at several prices"
 COLUMNS = {
     "id": "listingid",
     "title": "title",
@@ -25,7 +24,7 @@ COLUMNS = {
     "tags": "tags",
     "sku": "sku",
     **{key: key for keys in (IMAGES, *VARIATIONS) for key in keys},
-    "variation1values": f"variation1values {heading_key(ONE_PRICE)} {heading_key(SEVERAL_PRICES)}",
+    "variation1values": f"variation1values {heading_key(SEVERAL_PRICES)}",
 }
 UNPRICED = "Etsy does not export its variations' prices. List them in a spreadsheet."
 
@@ -33,8 +32,15 @@ UNPRICED = "Etsy does not export its variations' prices. List them in a spreadsh
 def entries(table: Table) -> Iterator[Entry]:
     names = Counter(slug(cells["title"]) for cells in table.rows())
     place = table.columns.places.get("variation1values")
-    heading = None if place is None else table.columns.headings[place]
-    said = heading.key if heading else ""
+    heading = (
+        Heading.parse("VARIATION 1 VALUES") if place is None else table.columns.headings[place]
+    )
+    prices_differ = heading.key == heading_key(SEVERAL_PRICES)
+    one_price = (
+        "Etsy exports only one price for a listing, so all its variations sell at that price. If"
+        " some cost more, leave out the listings that have variations: add"
+        f' {toml_key(heading.name)} = "{SEVERAL_PRICES}" under [columns] in shop.toml.'
+    )
 
     def convert(row: int, cells: Cells) -> Iterator[Entry]:
         pictures = tuple(filter(None, (cells[key] for key in IMAGES)))
@@ -43,10 +49,7 @@ def entries(table: Table) -> Iterator[Entry]:
             for kind, name, values in VARIATIONS
             if listed(cells[values])
         ]
-        is_unpriced = any(len(values) > 1 for _, values in choices)
-        is_unpriced &= said != heading_key(ONE_PRICE)
-        if is_unpriced and heading and said != heading_key(SEVERAL_PRICES):
-            raise _prices_unknown(row, heading.name)
+        varies = any(len(values) > 1 for _, values in choices)
         name = slug(cells["title"])
         if names[name] > 1:
             name += "-" + fingerprint(cells["image1"] + cells["description"], 3)
@@ -55,7 +58,8 @@ def entries(table: Table) -> Iterator[Entry]:
             id=cells["id"] or name,
             group=cells["id"] or name,
             leads=True,
-            skip=UNPRICED if is_unpriced else "",
+            skip=UNPRICED if varies and prices_differ else "",
+            note=one_price if varies else "",
             title=cells["title"],
             description=cells["description"],
             tags=listed(cells["tags"].replace("_", " ")),
@@ -70,15 +74,6 @@ def entries(table: Table) -> Iterator[Entry]:
         return each_choice(entry, choices)
 
     return table.read(convert)
-
-
-def _prices_unknown(row: int, heading: str) -> InvalidInput:
-    return InvalidInput(
-        f"Etsy exports one price for a listing, but variations such as those in row {row} may cost"
-        " more, so nothing was imported. To leave out the listings that have variations, add this"
-        f' to shop.toml:\n\n[columns]\n{toml_key(heading)} = "{SEVERAL_PRICES}"\n\nIf no'
-        f' variation costs more than its listing\'s price, write "{ONE_PRICE}" instead.'
-    )
 
 
 LAYOUT = Layout(

@@ -65,6 +65,8 @@ COLUMNS = {
 
 _SHARED = ("title", "published", "hidden", "status", "min_age", "notice", "gift_card", "image")
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?|sum", re.I)
+_GIFT_CARD = re.compile(r"[\W\d]*(e-?)?gift[ _]?(card|voucher|certificate)s?[\W\d]*", re.I)
+_DITTO = re.compile(r"[\"'„“”〃]+|ditto", re.I)
 _PER = re.compile(r"(.*?) ?(?:/ ?|\bper )((?:\d+ ?)?[^\W\d_]{1,12})", re.I)
 _PRICE_PER = re.compile(rf"(?=[^/]*\d){_PER.pattern}", re.I)
 _ONE_ITEM = re.compile(r"(per |1 ?)?(each|ea|item|unit|piece|pcs?)\.?|1", re.I)
@@ -121,9 +123,11 @@ LAYOUT = Layout(
     entries,
     takes_options=True,
 )
-# An update need only say which item each row is about.
+# An update need only say which item each row is about. Its sale price never stands for the price.
 CHANGES = replace(
-    LAYOUT, recognises=lambda keys: _has(keys, "id", "sku", "title") and len(keys - {""}) > 1
+    LAYOUT,
+    columns=COLUMNS | {"price": COLUMNS["price"].removesuffix(" saleprice")},
+    recognises=lambda keys: _has(keys, "id", "sku", "title") and len(keys - {""}) > 1,
 )
 
 
@@ -145,6 +149,10 @@ def _entry(
     flags = ("sold_out", "hidden", "gift_card", "sale_is_on")
     said = {flag: values.yes_or_no(cells[flag]) for flag in flags if cells[flag]}
     unclear = next((flag for flag, answer in said.items() if answer is None), None)
+    is_gift_card = _GIFT_CARD.fullmatch(cells["category"]) or _GIFT_CARD.fullmatch(cells["title"])
+    download = cells["download"]
+    if download and values.yes_or_no(download) is False:  # The column may only say whether.
+        download = ""
     skip = fault = ""
     if _TOTAL.fullmatch(given_id or cells["title"]):
         skip = "It is a row of totals."
@@ -152,7 +160,9 @@ def _entry(
         fault = (
             f'The {unclear.replace("_", " ")} value "{cells[unclear][:40]}" is neither yes nor no.'
         )
-    elif said.get("gift_card") or re.fullmatch(r"gift[ _]?cards?", cells["category"], re.I):
+    elif _DITTO.fullmatch(cells["title"]):
+        fault = "Its name is a ditto mark. Write the name on every row."
+    elif said.get("gift_card", is_gift_card):
         skip = GIFT_CARD
     return Entry(
         row,
@@ -185,13 +195,13 @@ def _entry(
         availability="no" if said.get("sold_out") else availability,
         untracked=has_stock,
         weight=cells["weight"],
-        ships=cells["ships"] or "no" * bool(cells["download"]),
+        ships=cells["ships"] or "no" * bool(download),
         taxable=cells["taxable"],
         tax_class=cells["tax_class"].lower(),
         most=cells["most"],
         min_age=cells["min_age"],
-        is_download=bool(cells["download"]),
-        downloads=tuple(cells["download"].split()),
+        is_download=bool(download),
+        downloads=tuple(download.split()),
         notices=(cells["notice"],) if cells["notice"] else (),
         native_commerce=cells["native_commerce"] or None,
     )

@@ -99,6 +99,7 @@ _DOUBTS = [
             r"|couleur|talla)\b",
             OPTION,
         ),
+        ("which variant is sold", r"^(?:x*[sl]|m|small|medium|large)$", ""),
         ("how it is delivered", r"download|digital|virtual", "download link"),
     )
 ]

@@ -21,6 +21,7 @@ MAX_SAMPLES = 500  # Different values, of each column that is not understood.
 
 Cells = Mapping[str, str]
 
+_NO_FIGURE = re.compile(r"\D+")
 _WHOLE_PART = re.compile(r"\D{0,4}[1-9]\d{0,2}")
 
 
@@ -35,10 +36,8 @@ class Table:
         csv.field_size_limit(MAX_LINE)
         self._file = file
         self._last_line = ""
-        mapping = {spelling(heading): meaning for heading, meaning in mapping.items()}
-        self._lines_above, self._delimiter, headings, self.layout = self._find_header(
-            layouts, mapping
-        )
+        self._mapping = {spelling(heading): meaning for heading, meaning in mapping.items()}
+        self._lines_above, self._delimiter, headings, self.layout = self._find_header(layouts)
         self.columns = Columns(headings, self.layout)
         prices = [p for field, p in self.columns.places.items() if field.endswith("price")]
         self._price_places = prices if self._delimiter == "," else []
@@ -126,9 +125,10 @@ class Table:
             self._last_line = line
             yield line
 
-    def _find_header(
-        self, layouts: Sequence[Layout], mapping: Mapping[str, str]
-    ) -> tuple[int, str, list[Heading], Layout]:
+    def _headings(self, record: list[str]) -> list[Heading]:
+        return [Heading.parse(text).mapped(self._mapping) for text in record[:2000]]
+
+    def _find_header(self, layouts: Sequence[Layout]) -> tuple[int, str, list[Heading], Layout]:
         likeliest: list[Heading] = []
         for above, line in enumerate(islice(self._lines(), MAX_LINES_ABOVE_HEADER)):
             if "\0" in line and above == 0:
@@ -137,7 +137,7 @@ class Table:
                 )
             for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
                 record = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                headings = [Heading.parse(text).mapped(mapping) for text in record[:2000]]
+                headings = self._headings(record)
                 for layout in layouts:
                     known = [replace(h, key=layout.in_english(h.key)) for h in headings]
                     if layout.recognises({heading.key for heading in known}):
@@ -150,12 +150,25 @@ class Table:
     def _survey(self) -> tuple[Counter[int], dict[int, set[str]]]:
         widths: Counter[int] = Counter()
         samples: dict[int, set[str]] = {place: set() for place in self.columns.unsettled}
-        for _, record in self._records():
+        price = self.columns.places.get("price", MAX_LINE)
+        for row, record in self._records():
             widths[len(record)] += 1
+            if price < len(record) and _NO_FIGURE.fullmatch(record[price]):
+                self._refuse_another_header(row, record)
             for place, seen in samples.items():
                 if place < len(record) and len(seen) < MAX_SAMPLES:
                     seen.add(record[place][:80].strip())
         return widths, {place: seen - {""} for place, seen in samples.items()}
+
+    def _refuse_another_header(self, row: int, record: list[str]) -> None:
+        """The rows under it would be read by the first table's columns."""
+        found = [(self.layout.in_english(h.key), h.unit) for h in self._headings(record)]
+        first = [(heading.key, heading.unit) for heading in self.columns.headings]
+        if found != first and self.layout.recognises({key for key, _ in found}):
+            raise InvalidInput(
+                f"Row {row} starts another table, with other headings."
+                " Put all the products under one header row."
+            )
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         row = self._lines_above + 1
@@ -188,9 +201,11 @@ def _no_header(likeliest: Sequence[Heading]) -> str:
         guess = next((h.name for h in likeliest if re.search(words, h.words)), "Your heading")
         return "" if spelling(guess) == meaning else f'\n{toml_key(guess)} = "{meaning}"'
 
+    has_ids = any(heading.key in ("id", "sku") for heading in likeliest)
     return (
         f"{need} This one has {', '.join(heading.name for heading in likeliest[:40])}."
-        " Say in shop.toml which they are:\n\n[columns]"
+        + " To change only some rows, use --update." * has_ids
+        + " Say in shop.toml which they are:\n\n[columns]"
         + line("name", r"name|tit[eur]?l|\bno(?:m|me|mbre)\b|naam|bezeichnung|^artikel$")
         + line("price", "price|preis|prix|preci?o|prezzo|prijs")
     )
