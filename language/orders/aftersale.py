@@ -69,7 +69,7 @@ def _consequences(plan: Plan, say: Language) -> Iterator[str]:
         )
     elif plan.change is Change.EXCHANGE:
         yield say(
-            "If the shop accepts, it sends the replacement once the items are back, at no charge."
+            "If the shop accepts, you get the replacement once the items are back, at no charge."
             " If that has sold out by then, you get a refund."
         )
     elif plan.change in (Change.SWAP, Change.ADDRESS):

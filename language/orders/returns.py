@@ -40,13 +40,14 @@ def swaps(event: ItemsSwapped, say: Language) -> str:
 
 def return_title(event: ReturnEvent, order: Order, say: Language) -> str:
     is_exchange = bool(_return_of(event, order).replacements)
+    replaced = say("Replacement picked up") if order.is_pickup else say("Replacement sent")
     return {
         "return_requested": say("Exchange requested") if is_exchange else say("Return requested"),
         "return_accepted": say("Exchange accepted") if is_exchange else say("Return accepted"),
         "return_declined": say("Exchange declined") if is_exchange else say("Return declined"),
         "return_received": say("Return received"),
         "return_refunded": say("Return closed"),
-        "return_exchanged": say("Replacement sent"),
+        "return_exchanged": replaced,
     }[event.kind]
 
 
@@ -79,7 +80,11 @@ def return_standing(asked: Return, order: Order, say: Language) -> str:
         ),
         ReturnState.RECEIVED: say("The shop has received {items}.", items=items),
         ReturnState.REFUNDED: say("You returned {items}.", items=items),
-        ReturnState.EXCHANGED: say("A replacement for {items} has been sent.", items=items),
+        ReturnState.EXCHANGED: (
+            say("A replacement for {items} was picked up.", items=items)
+            if order.is_pickup
+            else say("A replacement for {items} has been sent.", items=items)
+        ),
     }[asked.state]
 
 

@@ -63,16 +63,18 @@ def headline(order: Order, say: Language) -> str:
             return say("Your payment is being collected")
         case OrderStatus.READY_FOR_PICKUP:
             return say("Your order is ready for pickup")
-        case OrderStatus.DELIVERED if order.is_pickup:
+        case OrderStatus.DELIVERED if order.was_collected:
             return say("Your order was picked up")
         case OrderStatus.DELIVERED:
             return say("Your order was delivered")
-        case OrderStatus.PARTLY_SHIPPED if order.is_pickup:
+        case OrderStatus.PARTLY_SHIPPED if order.was_collected:
             return say("Part of your order was picked up")
         case OrderStatus.PARTLY_SHIPPED if not order.on_their_way:
             return say("Part of your order was delivered")
         case OrderStatus.PARTLY_SHIPPED:
             return say("Part of your order is on its way")
+        case OrderStatus.SHIPPED if not order.quote.ships:
+            return say("Your order was sent")
         case OrderStatus.SHIPPED:
             return say("Your order is on its way")
         case OrderStatus.UNPAID:
@@ -113,6 +115,8 @@ def event_title(event: OrderEvent, order: Order, say: Language) -> str:
             return say("Paid another way")
         case DetailsCorrected():
             return say("Details corrected")
+        case Fulfilled() if not order.holds_goods(event):
+            return say("Sent")
         case Fulfilled():
             return say("Picked up") if order.is_pickup else say("Shipped")
         case Delivered():

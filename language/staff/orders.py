@@ -132,8 +132,9 @@ def action_notice(order: Order, kind: str) -> Notice | None:
             return Notice(f"{name}: the parcel is delivered. Still on their way: {left}.")
         case events.ReadyForPickup():
             return Notice(f"{name} is ready for pickup.")
-        case events.Fulfilled(lines=lines) if order.is_pickup:
-            return Notice(f"{name}: picked up {goods(lines, order)}.")
+        case events.Fulfilled(lines=lines) as parcel if order.is_pickup:
+            how = event_title(parcel, order, ENGLISH).lower()
+            return Notice(f"{name}: {how} {goods(lines, order)}.")
         case events.Fulfilled() if order.unfulfilled:
             return Notice(f"{name} is partly shipped. Not sent: {goods(order.unfulfilled, order)}.")
         case events.Fulfilled():
@@ -175,12 +176,14 @@ def history_entry(happening: Happening, order: Order) -> tuple[str, str]:
             note += f"\nReason: {reason}"
         case events.ReturnReceived(restocked=restocked):
             note += f"\nBack in stock: {goods(restocked, order) or 'none'}."
-        case events.ReplacementSent(tracking=tracking):
+        case events.ReplacementSent(tracking=tracking) if not order.is_pickup:
             note += f"\nTracking: {_tracking(tracking)}."
         case events.PaidAnotherWay(how=how):
             note = how
         case events.DetailsCorrected(was=was):
             note = " ".join(f"The {_FIELDS[f]} was {text or 'empty'}." for f, text in was.items())
+        case events.Fulfilled(lines=lines) if order.is_pickup:
+            note = f"{goods(lines, order)}."
         case events.Fulfilled(lines=lines, tracking=tracking):
             note = f"{goods(lines, order)}. Tracking: {_tracking(tracking)}."
         case events.ReadyForPickup(message=message):

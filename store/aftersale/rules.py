@@ -122,8 +122,9 @@ class Rules:
         """Why nothing can be changed before shipping any more."""
         order = self.order
         if order.fulfilments:
-            return errors.AlreadyShipped(order.reference, order.is_pickup)
-        if order.status not in (OrderStatus.PLACED, OrderStatus.UNPAID):
+            return errors.AlreadyShipped(order.reference, order.was_collected)
+        waiting = OrderStatus.PLACED, OrderStatus.READY_FOR_PICKUP, OrderStatus.UNPAID
+        if order.status not in waiting:
             return OrderClosed(order.reference, order.status)
         has_downloads = order.is_paid and any(line.downloads for line in order.quote.lines)
         if has_downloads or self.now >= self._change_until:

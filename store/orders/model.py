@@ -201,6 +201,15 @@ class Order:
         delivered = {event.parcel_id for event in self._events(Delivered)}
         return [] if self.is_pickup else [p for p in self.fulfilments if p.id not in delivered]
 
+    def holds_goods(self, parcel: Fulfilled) -> bool:
+        """False if all of it went by link or email."""
+        return any(line.ships for line in self.quote.lines if line.id in parcel.lines)
+
+    @property
+    def was_collected(self) -> bool:
+        """The buyer has come for some of it."""
+        return self.is_pickup and any(map(self.holds_goods, self.fulfilments))
+
     def received_at(self, parcel: Fulfilled) -> float:
         """When it was delivered, or sent if that is not known."""
         times = (event.at for event in self._events(Delivered) if event.parcel_id == parcel.id)

@@ -17,6 +17,7 @@ from tests.api.platforms import BUYER, PROFILE, Platform, codes, lines, shipping
 from tests.pages.browsing import MARKUP, submits, text_of
 from tests.pages.staffing import reads, signed_in
 from tests.support import ucp
+from tests.support.aftersale import asks, on_latest
 from tests.support.mail import arrives, text
 from tests.support.shops import PUBLIC, RATES
 
@@ -103,6 +104,43 @@ async def test_a_pickup_goes_from_the_page_to_the_counter_with_no_address(open_a
     exported = "".join([part async for part in store.shop.orders.export(OrderSearch(), "sam")])
     [row] = csv.DictReader(exported.splitlines())
     assert (row["status"], row["delivery_method"], row["tax"]) == ("delivered", "pickup", "4.90")
+
+
+async def for_pickup(store, *items):
+    ada = store.shopper()
+    for item in items:
+        await ada.adds(item)
+    await ada.presses("update_customer_details", first_name="Ada", email="ada@example.com")
+    await ada.presses("start_payment")
+    return await store.shop.orders.by_reference((await ada.pays()).order["label"])
+
+
+async def test_an_exchange_of_what_was_collected_is_handed_over(open_a_shop):
+    store = await signed_in(await open_a_shop(pickup=[MILL], shipping=[]))
+    order, returns = await for_pickup(store, "pot"), store.shop.aftersale.returns
+    await store.shop.orders.ship(order.reference, "sam")
+    order = await asks(store, order, "exchange", {"line_1": 1}, variants={"line_1": "pot"})
+    await returns.receive(on_latest(order), {"line_1": 1}, {})
+    desk = f"/staff/orders/{order.reference}"
+    assert "Hand over the replacement" in await reads(store, desk)
+
+    done = await submits(store, desk, "[value=return_exchanged]")
+
+    assert "replacement picked up" in text_of(done)
+    assert "Replacement picked up" in await reads(store, f"/orders/{order.token}")
+    assert "Iron Teapot was picked up." in " ".join(map(text, await arrives(store)))
+
+
+async def test_a_download_is_not_picked_up_and_a_ready_order_can_be_canceled(open_a_shop):
+    store = await open_a_shop(pickup=[MILL], shipping=[])
+    mixed, ready = await for_pickup(store, "pot", "ebook"), await for_pickup(store, "pot")
+
+    await store.shop.orders.ship(mixed.reference, "sam", lines={"line_2": 1})
+    await store.shop.orders.mark_ready(ready.reference, "sam")
+
+    page = await reads(store, f"/orders/{mixed.token}")
+    assert ("Sent" in page, "Picked up" in page, "was picked up" in page) == (True, False, False)
+    assert (await asks(store, ready, "cancel")).status == "canceled"
 
 
 async def test_platforms_of_every_version_choose_a_place_by_its_id(open_a_shop, monkeypatch):
