@@ -3,7 +3,8 @@
 import re
 
 _ASKING = re.compile(
-    r"[?¿]|\b(?:what|which|how|why|when|where|who)(?:['’]?s)?\b"
+    r"[?¿]|(?:^|[.,!] )(?:is|are|does|will|would|has) "
+    r"|\b(?:what|which|how|why|when|where|who)(?:['’]?s)?\b"
     r"|\b(?:is|are|does|do|can|could|will|would|has|have)"
     r" (?:it|its|th[a-z]+|you|u|i|we|my|your|either|both)\b"
     r"|\b(?:vs|versus|compare|differ\w*|tell me|wonder\w*|recommend|looking for|ideas?|any|need"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
-from agent.replies.proof.amounts import amounts, limits
+from agent.replies.proof.amounts import amounts
 from agent.replies.result import Audience, Memory, Result, present
 from constants import ADK_KEPT_STATE, REMEMBERED_KEY
 from language.foods import food_name
@@ -64,16 +64,19 @@ class AgainstBudget(Result):
     def for_model(self, to: Audience) -> Json:
         checkout, told, gaps, room = self.checkout, " | ".join(self.kept.told), {}, None
         quote = checkout.quote if checkout else None
-        for figure in sorted({amount.value for amount in amounts(told)} | limits(told)):
-            if quote:
-                budget = nearest_minor(float(figure), to.shop.currency)
-                side = "over" if quote.total > budget else "under"
-                gaps[to.money(budget)] = f"{to.money(abs(budget - quote.total))} {side}"
+        for figure in sorted({amount.value for amount in amounts(told)}):
+            if quote and quote.lines:
+                limit = nearest_minor(float(figure), to.shop.currency)
+                goods = sum(line.net for line in quote.lines)
+                gaps[to.money(limit)] = {
+                    "items_alone": _gap(goods, limit, to),
+                    "total": _gap(quote.total, limit, to),
+                }
         if self.kept.budget and not to.shop.connected:
             address = checkout.basket.address if checkout else Address()
             left = room_for_goods(to.shop.checkouts.rates, address, quote, self.kept.budget.amount)
             room = f"about {to.money(left)} at shelf prices, leaving enough for tax and shipping"
-        return present({"total_against_budget": gaps, "budget_left_for_items": room})
+        return present({"basket_against_amounts_kept": gaps, "budget_left_for_items": room})
 
     def in_words(self, to: Audience) -> str:
         """A warning, if the basket is over budget or shipping is likely to take it there."""
@@ -98,6 +101,10 @@ class AgainstBudget(Result):
                 **facts,
             )
         return to.say("The total of {total} is {over} over your budget of {budget}.", **facts)
+
+
+def _gap(amount: int, limit: int, to: Audience) -> str:
+    return f"{to.money(abs(limit - amount))} {'over' if amount > limit else 'under'}"
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """That a step was done, or why it was not."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent.replies.checkout import CheckoutShown
 from agent.replies.result import Audience, Result, present
@@ -25,6 +25,7 @@ class Done(Result):
     is_browsing: bool = False  # The shopper is still filling the basket.
     warnings: tuple[str, ...] = ()  # About what they have asked to avoid.
     clashes: bool = False  # One of those is more than a doubt.
+    sums: Json = field(default_factory=dict)  # For the model, which may do none itself.
 
     @property
     def needs_model(self) -> bool:
@@ -38,7 +39,7 @@ class Done(Result):
 
     def for_model(self, to: Audience) -> Json:
         shown = CheckoutShown(self.checkout).for_model(to) if self.checkout else {}
-        return present({"message": self.sentence, "warned": self.warnings}) | shown
+        return present({"message": self.sentence, "warned": self.warnings}) | shown | self.sums
 
     def cautions(self, to: Audience) -> Iterable[str]:
         return self.warnings
@@ -47,7 +48,7 @@ class Done(Result):
         return self.sentence
 
     def on_record(self, to: Audience) -> Iterator[str]:
-        yield self.sentence
+        yield from (self.sentence, str(self.sums))
         if self.checkout:
             yield from CheckoutShown(self.checkout).on_record(to)
 

@@ -47,8 +47,10 @@ class Found(Result):
         page = self.page
         products = [
             _view(product, to)
-            | self._described(product, self.room)
-            | present({"has_what_they_avoid": self.ruled_out.get(product.id)})
+            | described(product, self.records.get(product.id, product), self.room)
+            | present(
+                {"kind": product.category, "has_what_they_avoid": self.ruled_out.get(product.id)}
+            )
             for product in page.products
         ]
         more = {
@@ -59,18 +61,6 @@ class Found(Result):
             "all_that_is_sold": list(page.whole_range),
         }
         return {"products": products} | present(more)
-
-    def _described(self, product: Product, room: int) -> Json:
-        record = self.records.get(product.id, product)
-        if not room or len(record.description) > room:
-            return present({"about": shorten(product.description, max(room, DESCRIPTION_LENGTH))})
-        weights = {variant.grams for variant in record.variants}
-        whole = {
-            "description": record.description,
-            "attributes": shorten("; ".join(map(": ".join, record.attributes)), room),
-            "shipping_grams": len(weights) == 1 and weights.pop(),
-        }
-        return present(whole)
 
     def descriptions(self) -> Iterator[str]:
         return (product.description for product in self.records.values())
@@ -123,7 +113,8 @@ class Found(Result):
         state[ADK_SEARCH_RESULTS_STATE] = shown
         # The next question is most often about these, and then takes no call to look them up.
         state[CARD_DETAILS] = [
-            {"n": n} | self._described(product, WHOLE_LENGTH)
+            {"n": n, "title": product.title}
+            | described(product, self.records.get(product.id, product), WHOLE_LENGTH)
             for n, product in enumerate(self.page.products[:WHOLE_CARDS], start=1)
         ]
 
@@ -152,6 +143,36 @@ class Found(Result):
         latest = tuple(products.values())[-MAX_PRODUCTS:]
         page = replace(self.page, products=latest, corrected=None)
         return replace(self, page=page, records={**first.records, **self.records})
+
+
+@dataclass(frozen=True)
+class InBasket(Result):
+    """For the note: the records of some of the basket's products."""
+
+    products: Sequence[Product]
+
+    def for_model(self, to: Audience) -> Json:
+        details = {p.title: described(p, p, WHOLE_LENGTH) for p in self.products}
+        return {"basket_details": present(details)}
+
+    def on_record(self, to: Audience) -> Iterable[str]:
+        return ()
+
+    def descriptions(self) -> Iterator[str]:
+        return (product.description for product in self.products)
+
+
+def described(abridged: Product, record: Product, room: int) -> Json:
+    """In whole if there is room, or else by an excerpt."""
+    if not room or len(record.description) > room:
+        return present({"about": shorten(abridged.description, max(room, DESCRIPTION_LENGTH))})
+    weights = {variant.grams for variant in record.variants}
+    whole = {
+        "description": record.description,
+        "attributes": shorten("; ".join(map(": ".join, record.attributes)), room),
+        "shipping_grams": len(weights) == 1 and weights.pop(),
+    }
+    return present(whole)
 
 
 def offer(variant: Variant, to: Audience) -> Json:
@@ -200,8 +221,12 @@ def _view(product: Product, to: Audience) -> Json:
 
     if len(product.variants) == 1 or product.variant_named:
         best = product.variants[0]
-        return {"title": best.title} | stocked(best) | uncounted([best])
-    variants = [{"variant": v.label} | stocked(v) for v in product.variants[:SHOWN_VARIANTS]]
+        others = present({"also_in": _others_in_stock(product)})
+        return {"title": best.title} | stocked(best) | uncounted([best]) | others
+    # Those that are sold out come last, and the first of them may be the one that was asked for.
+    sold_out = [variant for variant in product.variants if not variant.in_stock][:1]
+    shown = dict.fromkeys([*product.variants[:SHOWN_VARIANTS], *sold_out])
+    variants = [{"variant": v.label} | stocked(v) for v in shown]
     hidden = len(product.variants) - len(variants)
     more = {"more_variants": f"{hidden}; search with the size or colour"} if hidden else {}
     return {"title": product.title, "variants": variants} | more | uncounted(product.variants)
@@ -214,6 +239,10 @@ def _line(product: Product, to: Audience) -> str:
         price = say("{price}, was {before}", price=price, before=to.money(best.list_price))
     price = price if best.in_stock else say("{price}, sold out", price=price)
     line = f"{best.title}: {price} (id {best.id})"
+    others = _others_in_stock(product)
+    return say("{product}. Also in {variants}", product=line, variants=others) if others else line
+
+
+def _others_in_stock(product: Product) -> str:
     others = [variant.label for variant in product.variants[1:] if variant.in_stock]
-    listed = ", ".join(others[:LISTED_VARIANTS]) + (", …" if len(others) > LISTED_VARIANTS else "")
-    return say("{product}. Also in {variants}", product=line, variants=listed) if others else line
+    return ", ".join(others[:LISTED_VARIANTS]) + (", …" if len(others) > LISTED_VARIANTS else "")

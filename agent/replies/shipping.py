@@ -51,6 +51,8 @@ def _delivery(checkout: Checkout | None, to: Audience) -> Json:
     }
     if len(zones) > SHOWN_ZONES:
         rates["other places"] = "save the country to see"
+    elif zones and all(places and EVERYWHERE not in places for places, _ in zones):
+        rates["elsewhere"] = "not served"
     return present({"shipping_rates": rates})
 
 

@@ -112,14 +112,15 @@ def _objection(
 
 def _need(shelf: Shelf, chosen: list[tuple[Product, int]], say: Language) -> Goal:
     need = f"{shelf.packs} × {shelf.name}" if shelf.packs else shelf.name
-    need = say("{need} for {people}", need=need, people=shelf.people) if shelf.people else need
+    people = shelf.people if shelf.people != 1 else None  # Anything serves one.
+    need = say("{need} for {people}", need=need, people=people) if people else need
     packs = sum(quantity for _, quantity in chosen)
     serves = sum((servings(product) or 0) * quantity for product, quantity in chosen)
     if not chosen:
         return Goal(say("{need} (nothing suitable found)", need=need), "unmet")
     if shelf.packs and packs < shelf.packs:
         return Goal(say("{need} (only {count})", need=need, count=packs), "unmet")
-    if shelf.people and serves < shelf.people:
+    if people and serves < people:
         if all(servings(product) for product, _ in chosen):
             return Goal(say("{need} (serves only {count})", need=need, count=serves), "unmet")
         return Goal(say("{need} (servings are not listed)", need=need), "unknown")

@@ -33,17 +33,18 @@ MAX_NEEDS = 12
 SEARCHED_PRODUCTS = 24
 SHOWN_VARIANTS = 120  # Shared among the needs.
 LABEL_LENGTH = 60
+ABOUT_LENGTH = 160
 
 GOALS_INSTRUCTION = f"""\
 Turn the request into goals. shopper_said is their latest messages, oldest first: keep any \
 condition there that still applies. Add no goal that they did not ask for.
 needs: one for each kind of product. Its query is one or two plain words to search the catalog \
 with, in the request's language: a product, or one of the shop's categories. people is how many \
-it must serve, and packs how many were asked for; otherwise null.
+it must feed, and packs how many were asked for; otherwise null.
 budget: the most to spend, in major units, or null.
 exclude: ingredients to avoid, in English. Vegan excludes animal products, and vegetarian \
 excludes meat. Where they fit, use these names: {", ".join(FAMILIES)}.
-wishes: any other condition, in a few words."""
+wishes: any other quality that the products must have and no query names, in a few words."""
 
 PICKS_INSTRUCTION = """\
 Choose a basket that meets the goals. Pick only from each need's own products, and give the \
@@ -79,7 +80,7 @@ class BasketPlanner:
         self._picker = model_agent("picker", model, PICKS_INSTRUCTION, output_schema=Picks)
 
     async def plan_basket(self, tool_context: ToolContext, request: Request) -> Result:
-        """Propose a basket for an occasion: snacks for eight under 40, no nuts. Adds nothing.
+        """Propose groceries: snacks for eight under 40, no nuts. Never gifts or sized goods.
 
         Args:
             request: All the needs, people, budget and exclusions so far.
@@ -196,6 +197,7 @@ def _offer(product: Product, to: Audience) -> Json:
         "product_id": variant.id,
         "title": variant.title,
         "price": to.money(variant.price),
+        "about": shorten(product.description, ABOUT_LENGTH) or None,
         "stock": variant.available,
         "servings": servings(product),
         "has_ingredient_list": lists_ingredients(product),

@@ -72,7 +72,7 @@ class AnsweringTools:
         """Send your reply and end the turn.
 
         Args:
-            product_ids: Cards to show, in the order that your text names them.
+            product_ids: A card for each product that you offer, in the order of your text.
             compare: Show up to 4 side by side.
             sources: Of the policies used.
             not_sold: For staff: a product wanted that the shop lacks or has sold out of.

@@ -7,14 +7,16 @@ from typing import Annotated, Any
 from google.adk.tools import ToolContext
 
 from agent.replies.checkout import CheckoutShown
+from agent.replies.kept import AgainstBudget
 from agent.replies.outcomes import Done, Repeated
-from agent.replies.result import Result
+from agent.replies.result import Result, present
 from agent.specialists.exclusions import screen
 from agent.tools.shop_tool import ActionOnly, Whole
 from agent.turn.meanwhile import codes_seen
 from agent.turn.state import access_of, kept_of, turn_of
 from language.pickup import where_to_collect
 from language.say import Language, sentences
+from protocol import Json
 from protocol.ucp.consent import read_consent
 from store import basket
 from store.basket import Basket
@@ -178,8 +180,27 @@ async def _checked(
     ids = [variant_id] if variant_id else []
     found = await screen(ids, kept_of(context).avoid, turn_of(context).audience)
     return Done(
-        said, checkout, is_browsing=True, warnings=found.warnings, clashes=bool(found.clashes)
+        said,
+        checkout,
+        is_browsing=True,
+        warnings=found.warnings,
+        clashes=bool(found.clashes),
+        sums=_sums(checkout, context),
     )
+
+
+def _sums(checkout: Checkout, context: ToolContext) -> Json:
+    """What a swap saves, and what is left to spend."""
+    turn = turn_of(context)
+    if turn.message.actions:
+        return {}
+    to, before = turn.audience.model, turn.ends.shown and turn.ends.shown.checkout
+    sums = AgainstBudget(kept_of(context), checkout).for_model(to)
+    if before and before.id == checkout.id:
+        change = checkout.quote.subtotal - before.quote.subtotal
+        direction = "up" if change > 0 else "down"
+        sums |= present({"subtotal_this_turn": change and f"{direction} {to.money(abs(change))}"})
+    return sums
 
 
 def _chosen(checkout: Checkout, say: Language) -> str:

@@ -8,7 +8,7 @@ from itertools import accumulate, zip_longest
 from google.adk.agents.context import Context
 
 from agent.replies.answers import PoliciesRead
-from agent.replies.products import Found
+from agent.replies.products import CARD_DETAILS, Found, InBasket
 from agent.tools.answering import AnsweringTools
 from agent.tools.catalog import PAGE_SIZE, presented, room_for
 from agent.turn.events import events_of_turn, heard_in
@@ -17,6 +17,7 @@ from language.questions import is_asking
 from protocol import Json
 from store.catalog.model import Product, Search, SearchPage
 from store.catalog.search.language import language_of
+from store.checkout.model import Checkout
 
 MOST_PHRASES = 4
 MOST_WORDS = 10  # A longer phrase is talk, and what it matched would be chance.
@@ -27,6 +28,7 @@ PASSAGES = 2
 READ_LENGTH = 600
 SHORTEST_TYPO = 5  # Letters. A shorter word is one slip away from too many others.
 PREVIEWED = 4
+DESCRIBED_LINES = 3
 
 _BETWEEN_THINGS = re.compile(
     r"\b(?:(?:ship|deliver)(?: it| them)? to|my address)\b[^;!?\n]*"  # A street is no product.
@@ -40,7 +42,8 @@ _ASKING = re.compile(
     r"|four|five|six|(?:jar|bag|box|pack|bottle|pair|carton|tin|can)(?:e?s)? of|i['\u2019]?ll"
     r"|u|pls|plz|rn|ugh|hmm|ah|oh|yep|yeah|sorry|just|actually|really|maybe|guys|if|so|will|how"
     r"|ive|dont|doesnt|try|make|same|other|difference|between|made|weighs?|fine|lot|my total"
-    r"|go ahead|cheap(?:e(?:r|st))?"
+    r"|go ahead"
+    r"|never mind|throw in|(?:ready to )?pay|a note|cheap(?:e(?:r|st))?"
     r"|(?:my|for) (?:wife|husband|mum|mom|dad|son|daughter|friend))\b",
     re.I,
 )
@@ -97,6 +100,16 @@ class Lookahead:
             "searched_in_vain": is_telling and [words for words in likely if words not in views],
             "all_that_is_sold": max((page.whole_range for page in pages), default=()),
         }
+
+    async def in_basket(
+        self, checkout: Checkout | None, likely: dict[str, Found], context: Context
+    ) -> InBasket:
+        """A question is often about what was just added."""
+        latest = [*checkout.basket.quantities][-DESCRIBED_LINES:] if checkout else []
+        products = (await self.desk.shop.catalog.products(*latest)).values() if latest else ()
+        read = {key for found in likely.values() for key in found.records}
+        cards = {card.get("title") for card in context.session.state.get(CARD_DETAILS, [])}
+        return InBasket([p for p in products if p.id not in read and p.title not in cards])
 
     def policies(self, heard: str) -> PoliciesRead | None:
         if self.desk.few_passages is not None and is_asking(heard):

@@ -44,7 +44,7 @@ class MemoryTools:
         Args:
             facts: Short, in their language.
             avoid: Ingredients or materials, in English: tree nuts, gluten, meat, wool.
-            budget: Most for the whole order.
+            budget: Most for the whole order, all in. Any other limit is a fact.
             forget: Entries that no longer hold.
         """
         turn, before = turn_of(tool_context), kept_of(tool_context)

@@ -87,7 +87,7 @@ class Briefing(BaseTool):
             turn.ends.noted.append(result)
 
         if turn.audience.say is not ENGLISH:
-            known["shop_writes"] = Locale(turn.audience.say.code).english_name
+            known["shop_writes"] = f"formal {Locale(turn.audience.say.code).english_name}"
         if checkout := await shop.checkouts.find(access_of(context)):
             turn.ends.shown = await CheckoutShown(checkout).with_order(shop)
             known |= turn.ends.shown.for_model(to)
@@ -112,6 +112,7 @@ class Briefing(BaseTool):
         known["today"] = f"{datetime.fromtimestamp(shop.clock(), UTC):%a %d %b %Y}"
         if is_asking(heard):
             known[CARD_DETAILS] = state.get(CARD_DETAILS)
+            note(await ahead.in_basket(basket, likely, context))
         known["tax"] = added_tax(basket, to)
         if policies := ahead.policies(heard):
             note(policies)

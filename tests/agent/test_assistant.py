@@ -151,14 +151,19 @@ async def test_the_shop_works_out_what_is_saved_and_what_is_left_to_spend(store,
     sells(store, ["sku,name,price,compare at price,stock", "a,Bell,10,14,9", "b,Horn,5,,40"])
     words = "You save $8.00, and have $28.00 left."
     model.will(
-        [call("remember", facts=["Budget $50"]), add("a", quantity=2, last_step=True)],
+        [
+            call("remember", facts=["Budget $50", "Rides about 90 minutes"]),
+            add("a", quantity=2, last_step=True),
+        ],
         call("get_product_details", product_ids=["a", "b"]),
         words,
     )
     await ada.says("two bells, 50 max")
 
     assert (await ada.says("what do I save, what is left, and have you six horns?")).text == words
-    assert note(model)["total_against_budget"] == {"$50.00": "$28.00 under"}
+    assert note(model)["basket_against_amounts_kept"] == {
+        "$50.00": {"items_alone": "$30.00 under", "total": "$28.00 under"}
+    }
     assert [p["variants"][0]["in_stock"] for p in result(model)["products"]] == [9, "over 10"]
 
 

@@ -80,7 +80,7 @@ async def test_a_question_needs_no_second_call_to_read_the_records(store, ada, m
     [lock] = note(model)["likely"]["good is the lock"]["products"]
     assert (lock["description"], lock["stock"][:9]) == (long, "uncounted")
     assert (await ada.says("is it insured")).text == quoted
-    assert note(model)["card_details"] == [{"n": 1, "description": long}]
+    assert note(model)["card_details"] == [{"n": 1, "title": "Lock", "description": long}]
     assert "$2" not in (await ada.says("so?")).text
 
     await ada.says("mum wants tents, any for a wife?")
@@ -88,6 +88,35 @@ async def test_a_question_needs_no_second_call_to_read_the_records(store, ada, m
     assert note(model)["all_that_is_sold"] == ["Lock", "Mud Soap", "Wide Bars"]
     assert "published none" in note(model)["policies"]
     assert note(model)["today"]
+
+
+async def test_a_swap_says_what_it_saves_and_the_basket_can_be_asked_about(store, ada, model):
+    sells(store, ["sku,name,price,description", "a,Lamp,30,Bright.", "b,Torch,12,Has end caps."])
+    await ada.adds("a")
+    swap = [add("b"), call("remove_from_checkout", product_id="a")]
+    model.will(swap, "That saves $18.00.", "Yes.")
+
+    assert (await ada.says("the cheaper one instead")).text == "That saves $18.00."
+    await ada.says("will caps be included")
+    assert "Has end caps." in model.prompts[-1]
+
+
+async def test_a_size_of_two_numbers_is_that_size_and_no_other(store, ada, model):
+    sizes = [(waist, leg) for waist in range(24, 34) for leg in (30, 32)]
+    rows = [
+        f"jeans,Jeans,Size,{w} x {leg},shopify,{int((w, leg) != (32, 30))},80" for w, leg in sizes
+    ]
+    headings = "Option1 Name,Option1 Value,Variant Inventory Tracker,Variant Inventory Qty"
+    sells(store, [f"Handle,Title,{headings},Variant Price", *rows])
+    model.will("Yes.", "No.")
+
+    await ada.says("jeans 32x32")
+    [[found]] = [hits["products"] for hits in note(model)["likely"].values()]
+    assert found["title"] == "Jeans (32 x 32)"
+
+    await ada.says("jeans 32 x 30")
+    [[found]] = [hits["products"] for hits in note(model)["likely"].values()]
+    assert [v["variant"] for v in found["variants"] if v.get("sold_out")] == ["32 x 30"]
 
 
 async def test_amounts_are_written_as_the_shoppers_language_writes_them(ada, model):

@@ -82,13 +82,19 @@ class Offers:
                 v.id: bool(codes) and any(code(c) in codes for c in (v.id, v.sku, v.barcode) if c)
                 for v in product.variants
             }
-        fits = {}
+        fits, asked = {}, self._spaced(self.search.text)
         for variant in product.variants:
             texts = (variant.title.removesuffix(f" ({variant.label})"), variant.label)
             written = (word for text in texts for word in option_words(text, self.language))
             present = set(map(self.language.stem, written))
-            fits[variant.id] = sum(concept.is_in(present) for concept in self.concepts)
+            # Word by word, "32 x 32" fits a 24 x 32 just as well, and "32 x 30" a 30 x 32.
+            phrases = (self._spaced(value) for _, value in variant.options)
+            whole = sum(phrase in asked for phrase in phrases if " " in phrase.strip())
+            fits[variant.id] = whole + sum(concept.is_in(present) for concept in self.concepts)
         return fits
+
+    def _spaced(self, text: str) -> str:
+        return f" {' '.join(self.language.words(text))} "
 
     def _passes(self, variant: Variant) -> bool:
         low, high = price_range(self.search)
