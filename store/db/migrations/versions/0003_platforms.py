@@ -1,4 +1,4 @@
-"""A conversation takes an action while a typed message is being answered."""
+"""Action leases, shared limits, job lanes, and what Google and chat hosts need of a catalog."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text, text
@@ -59,7 +59,7 @@ def _count_picture_sites() -> None:
         f"SELECT image FROM variants WHERE {live}"
         f" UNION ALL SELECT pictures FROM products WHERE {live}"
     )
-    for links in op.get_bind().scalars(stored):
+    for links in op.get_bind().scalars(stored.execution_options(yield_per=10_000)):
         sites.count(links or "")
     keep = text("UPDATE catalog SET picture_sites = :sites")
     op.execute(keep.bindparams(sites="\n".join(sites.most_used())))
