@@ -201,6 +201,8 @@ def test_a_variation_without_a_parent_says_so(reader):
     [
         ("Promo", ("8", ""), "sale price", {"Mug": (800, None), "Pot": (1000, None)}),
         ("Discount", ("25%", "0"), "discount percent", {"Mug": (750, None), "Pot": (1000, None)}),
+        ("18+", ("yes", "no"), "minimum age", {"Pot": (1000, None)}),
+        ("Over 21", ("21", ""), "minimum age", {"Mug": (1000, None), "Pot": (1000, None)}),
         ("Left", ("0", "3"), "stock", {"Mug": (1000, 0), "Pot": (1000, 3)}),
         ("Today", ("sold out", ""), "availability", {"Mug": (1000, 0), "Pot": (1000, None)}),
     ],

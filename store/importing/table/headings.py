@@ -103,6 +103,8 @@ _DOUBTS = [
         ("how it is delivered", r"download|digital|virtual", "download link"),
     )
 ]
+# Apart from the others, since a heading's words leave out its figures.
+_AGE_CHECK = re.compile(r"^(?:1[68]|21) ?\+|\b(?:over|ab) ?(?:1[68]|21)s?\b|\bid required", re.I)
 _KINDS_OF_ROW = {"variation", "variable", "variant", "configurable"}
 _NOT_ON_SALE = {"draft", "hidden", "archived", "inactive", "disabled", "unpublished"}
 _PER_UNIT = re.compile(r"(?:per |/)\d* ?(?:k?g|lb|oz|m?l|m|litre|metre|dozen)", re.I)
@@ -169,6 +171,8 @@ def doubt_about(heading: Heading, cells: Collection[str], is_foreign: bool) -> D
     name = heading.name
     if not cells or (heading.is_private and not _doubt_in_words(name, cells)):
         return None
+    if _AGE_CHECK.search(name):
+        return Doubt(name, "who may buy", "minimum age")
     if "allerg" not in heading.words:
         for subject, words, meaning in _DOUBTS:
             if words.search(heading.words):
