@@ -12,7 +12,7 @@ from agent.replies.outcomes import Done, Repeated
 from agent.replies.result import Result, present
 from agent.specialists.exclusions import screen
 from agent.tools.shop_tool import ActionOnly, Whole
-from agent.turn.meanwhile import codes_seen
+from agent.turn.meanwhile import codes_seen, is_new_to_the_model
 from agent.turn.state import access_of, kept_of, turn_of
 from language.pickup import where_to_collect
 from language.say import Language, sentences
@@ -41,10 +41,13 @@ class CheckoutTools:
         added = turn.steps.added.setdefault(product_id, set())
         if quantity in added and not turn.message.actions:
             return Repeated()
-        checkout = await self._edit(tool_context, basket.add, product_id, quantity)
+        is_new = is_new_to_the_model(turn, product_id)
+        checkout = await self._edit(tool_context, _add, product_id, quantity, is_new=is_new)
         added.add(quantity)
         say, title = turn.audience.say, _title(checkout, product_id)
         said = say("Added {quantity} × {title}.", quantity=quantity, title=title)
+        if is_new and (held := checkout.basket.quantities.get(product_id, 0)) > quantity:
+            said = say("You now have {quantity} × {title}.", quantity=held, title=title)
         return await _checked(said, checkout, product_id, tool_context)
 
     async def remove_from_checkout(self, tool_context: ToolContext, product_id: str) -> Result:
@@ -214,6 +217,13 @@ def _chosen(checkout: Checkout, say: Language) -> str:
 
 def _title(checkout: Checkout, variant_id: str) -> str:
     return next((i.title for i in checkout.quote.lines if i.variant_id == variant_id), variant_id)
+
+
+def _add(now: Basket, variant_id: str, quantity: int, is_new: bool) -> Basket:
+    if is_new and (pressed := now.quantities.get(variant_id)):
+        # They asked for it in words and pressed its button while they waited: one wish, not two.
+        return basket.set_quantity(now, variant_id, max(pressed, quantity))
+    return basket.add(now, variant_id, quantity)
 
 
 def _update(

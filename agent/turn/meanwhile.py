@@ -87,6 +87,17 @@ def codes_seen(turn: Turn) -> set[str]:
     return {code for codes in (*shown, *own) for code in codes or ()}
 
 
+def is_new_to_the_model(turn: Turn, variant_id: str) -> bool:
+    """Whether the model takes it that the basket has none of this."""
+    if turn.message.actions or turn.ends.note is None:
+        return False
+    told = [turn.ends.shown, *turn.ends.noted]
+    shown = (view.checkout for view in told if isinstance(view, CheckoutShown))
+    held = {key for seen in shown if seen.status.is_open for key in seen.basket.quantities}
+    own = [s.arguments.get("product_id") for s in turn.steps if isinstance(s.result, Done)]
+    return variant_id not in held and variant_id not in own
+
+
 async def _revise_reply(turn: Turn, conversation_id: str, words: str, kept: Kept) -> None:
     seen, to = _seen(turn), turn.audience
     results, cautions, is_outdated = list[Result](), list[str](), False

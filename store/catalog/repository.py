@@ -90,11 +90,15 @@ def categories_of(conn: Connection, ids: Collection[str]) -> dict[str, list[str]
     return {variant_id: paths.splitlines() for variant_id, paths in rows}
 
 
+def products_as_listed(conn: Connection, ids: Collection[str], now: float) -> list[Product]:
+    """Take product or variant ids. Variants are in the catalog's order."""
+    rows = conn.execute(_PRODUCTS_BY_ID, {"ids": _storable(ids), "now": int(now)}).all()
+    return list(_products(rows).values())
+
+
 def products_by_id(conn: Connection, ids: Collection[str], now: float) -> dict[str, Product]:
     """Take product or variant ids. A variant that is asked for comes first in its product."""
-    rows = conn.execute(_PRODUCTS_BY_ID, {"ids": _storable(ids), "now": int(now)}).all()
-    asked = set(ids)
-    loaded = _products(rows).values()
+    asked, loaded = set(ids), products_as_listed(conn, ids, now)
     found = {product.id: product for product in loaded if product.id in asked}
     for product in loaded:
         for variant in product.variants:

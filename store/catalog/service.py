@@ -30,6 +30,10 @@ class Catalog:
         """By product or variant id. Unknown ids are left out."""
         return await self.db.read(repository.products_by_id, ids, self.clock())
 
+    async def as_listed(self, *ids: str) -> list[Product]:
+        """The same products, each once, with their variants in the catalog's order."""
+        return await self.db.read(repository.products_as_listed, ids, self.clock())
+
     async def set_price(
         self, variant_id: str, price: int, list_price: int | None, staff: str
     ) -> None:

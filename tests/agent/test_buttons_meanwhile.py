@@ -155,3 +155,22 @@ async def test_a_code_and_an_allergy_given_by_button_outlast_the_models_step(ada
 
     assert typed.result().checkout["discounts"]["codes"] == ["TEN", "SHIP"]
     assert "you asked to avoid chocolate" in typed.result().text
+
+
+async def test_asking_for_a_thing_and_pressing_its_add_is_one_wish(store, ada, model, thinking):
+    async def presses_add(product_id, quantity=1):
+        form = {"do": "add", "product_id": product_id, "quantity": quantity}
+        await store.http.post("/chat", data={"conversation": ada.context_id, **form})
+
+    await presses_add("ebook")
+    wanted = {"ebook": 1, "pot": 1, "oat": 3, "choc": 1}
+    adds = [
+        call("add_to_checkout", product_id=key, quantity=count, last_step=True)
+        for key, count in wanted.items()
+    ]
+    async with thinking("another e-book, a teapot, 3 oat and a chocolate", adds) as typed:
+        for press in [("pot",), ("oat",), ("choc", 2)]:
+            await presses_add(*press)
+
+    assert typed.result().items == {"ebook": 2, "pot": 1, "oat": 3, "choc": 2}
+    assert "You now have 2 × Chocolate" in typed.result().text

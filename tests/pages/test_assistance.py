@@ -1,5 +1,6 @@
 """What the pages show of the assistant's work: products, sources, notes and what was wanted."""
 
+import asyncio
 import csv
 import io
 
@@ -104,6 +105,46 @@ async def test_a_shopper_looks_closer_compares_and_is_warned(open_a_shop, page):
         await button(page, "Save note").click()
     await page.reload()
     await expect(page.get_by_label("Your note")).to_have_value("For Nan")
+
+
+async def test_a_size_is_read_whole_in_order_and_stays_picked(open_a_shop, page, model):
+    may_answer, long = asyncio.Event(), "Large with a longer back and sleeves"
+
+    async def slow_answer():
+        await may_answer.wait()
+        return call("answer", text="Here.", product_ids=["top-m", "cap"], compare=True)
+
+    store = await open_a_shop(model.will(slow_answer), listening=True)
+    sizes = {"s": "S", "m": "M", "l": long}
+    rows = [f"top-{key},top,Jersey,40,{size},{'Warm. ' * 90}" for key, size in sizes.items()]
+    sells(store, ["id,item_group_id,title,price,size,description", *rows, "cap,cap,Cap,9,,"])
+    await page.set_viewport_size({"width": 375, "height": 667})
+    await page.goto(store.url)
+    await button(page, "Add Cap").click()
+    await says(page, "a jersey")
+    await page.locator(".likely select").select_option(label=long)
+    label = page.locator(".likely .picker span")
+    await expect(label).to_have_text(long)
+    assert await label.evaluate("label => label.scrollWidth <= label.clientWidth")
+
+    may_answer.set()
+    await expect(page.locator(".likely")).to_have_count(0)
+    await expect(page.locator(".comparison select")).to_have_value("top-l")
+    await expect(page.get_by_role("row", name="Size")).to_contain_text(f"S, M, {long}")
+    await expect(page.get_by_text("Here.", exact=True)).to_be_in_viewport()
+
+
+async def test_warnings_stay_beside_a_phones_pay_button(store, ada):
+    sells(store, ["id,name,price,description", "oat,Bar,2,", "pesto,Pesto,5,With cashews."])
+    await ada.presses("remember", avoid=["tree nuts"])
+    await ada.gets_a_quote()
+    form = {"conversation": ada.context_id, "do": "add", "product_id": "pesto"}
+
+    page = await store.http.post("/chat", data=form)
+
+    for place in ("#lines-notices", ".next-step"):
+        assert "mentions pesto and cashews" in text_of(page, place)
+        assert "does not settle whether Bar is free of tree nuts" in text_of(page, place)
 
 
 async def test_research_gives_any_caller_its_sources_and_googles_suggestions(open_a_shop):

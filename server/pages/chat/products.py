@@ -41,7 +41,7 @@ class Card:
         }
 
     def choice(self, variant: Variant) -> str:
-        """What sets it apart comes first, since a narrow card cuts off the end."""
+        """What sets it apart comes first, where the eye looks in a list."""
         shared = self._shared_options
         options = sorted(variant.options, key=lambda option: option in shared)
         return replace(variant, options=tuple(options)).label or variant.title
@@ -87,14 +87,11 @@ class Comparison:
 
 async def cards_for(shop: Shop, variant_ids: Sequence[str]) -> dict[str, Card]:
     """In the order given, without what is no longer sold."""
-    products = await shop.catalog.products(*variant_ids) if variant_ids else {}
-    return {
-        key: Card(products[key], variant)
-        for key in variant_ids
-        if key in products
-        for variant in products[key].variants
-        if variant.id == key
+    products = await shop.catalog.as_listed(*variant_ids) if variant_ids else []
+    owners = {
+        variant.id: (product, variant) for product in products for variant in product.variants
     }
+    return {key: Card(*owners[key]) for key in variant_ids if key in owners}
 
 
 def numbered(variant_ids: Sequence[str], cards: Mapping[str, Card]) -> list[Card]:

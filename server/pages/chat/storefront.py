@@ -132,8 +132,10 @@ class Storefront:
         if basket and basket.checkout.status.is_open:
             # These forms pass no tool, so what they add is checked here.
             held = basket.checkout.basket.quantities
-            clashes = (await screen(held, kept.avoid, to)).clashes
-            basket.notices["lines"] += [Notice(text, is_refusal=False) for text in clashes]
+            found = await screen(held, kept.avoid, to)
+            # A toast is soon gone, so doubts stay here too: together, lest they bury a clash.
+            warnings = filter(None, (*found.clashes, sentences(*found.doubts)))
+            basket.notices["lines"] += [Notice(text, is_refusal=False) for text in warnings]
             if over := AgainstBudget(kept, basket.checkout).in_words(to):
                 basket.notices["lines"].append(Notice(over, is_refusal=False))
             if pressed.form["do"] == "add" and (added := pressed.form["product_id"]) in held:

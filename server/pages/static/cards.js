@@ -11,6 +11,7 @@ export function showPicture(part, src) {
 export function showVariant(picker) {
   const { price, was, image, inStock, button, label } = JSON.parse(picker.selectedOptions[0].dataset.offer);
   const part = (selector) => picker.closest(".product").querySelector(selector);
+  part(".picker span").textContent = picker.selectedOptions[0].text;
   part(".buy b").textContent = price;
   part(".buy s").textContent = was;
   part(".tag").hidden = !was;

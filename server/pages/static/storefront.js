@@ -54,6 +54,7 @@ function say(caption, parts, messageId) {
         onRetry: () => show(progress(words.reconnecting)),
       }).finally(() => (isUnanswered = false));
       if (!(await forms.refresh())) throw new Refused();
+      keepPicks(item, latestReply());
       item.remove();
       if (isInSight(latestReply())) showLatest();
     } catch (error) {
@@ -81,6 +82,16 @@ async function drawLikely(cards) {
   return new DOMParser().parseFromString(html, "text/html").querySelector(".likely");
 }
 
+/** A size picked on a likely product holds for its card in the reply. */
+function keepPicks(before, reply) {
+  for (const { value } of before.querySelectorAll(".likely option:checked:not([selected])")) {
+    const same = reply?.querySelector(`.product option[value="${CSS.escape(value)}"]`);
+    if (!same) continue;
+    same.selected = true;
+    showVariant(same.parentElement);
+  }
+}
+
 /** With empty room below if need be, so that the question stays put when its answer is shorter. */
 function holdAtTop(question) {
   scroller.style.setProperty("--room", `${scroller.clientHeight}px`);
@@ -105,7 +116,7 @@ function showLatest() {
   const start = question?.matches(".mine") ? question : reply;
   if (start && scroller.style.getPropertyValue("--room")) holdAtTop(start);
   else start?.scrollIntoView();
-  if (!reply?.querySelector(".products, .proposal")) byId("next-in-chat")?.scrollIntoView({ block: "nearest" });
+  if (!reply?.querySelector(".product, .proposal")) byId("next-in-chat")?.scrollIntoView({ block: "nearest" });
 }
 
 function showIfNew() {
