@@ -76,7 +76,8 @@ class _Report:
         """Under a key of their own, so that no client takes them for the reply's cards."""
         if not self.has_begun:  # The first status is stored, and these are not to be.
             await self.status(TaskState.TASK_STATE_WORKING, None)
-        likely = {"results": found.data_parts(to)[PRODUCT_RESULTS_KEY]["results"]}
+        cards = found.data_parts(to)[PRODUCT_RESULTS_KEY]["results"]
+        likely = {"results": cards, "language": to.say.code}
         step = Reply(_progress(None, to.say), {LIKELY_PRODUCTS_KEY: likely})
         await self.status(TaskState.TASK_STATE_WORKING, step)
 

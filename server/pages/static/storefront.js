@@ -34,8 +34,8 @@ function say(caption, parts, messageId) {
   let isUnanswered;
 
   /** Above the model's words, which would push them down as they grew. */
-  async function showLikely({ results }) {
-    const likely = await drawLikely(results);
+  async function showLikely({ results, language }) {
+    const likely = await drawLikely(results, language);
     await lifted();
     if (!likely || !isUnanswered || item.querySelector(".likely")) return;
     status.before(likely);
@@ -76,8 +76,8 @@ function say(caption, parts, messageId) {
 }
 
 /** Nothing comes of a failure, since the reply is on its way. */
-async function drawLikely(cards) {
-  const query = new URLSearchParams([...cards.map((card) => ["id", card.productID]), ["language", document.documentElement.lang]]);
+async function drawLikely(cards, language) {
+  const query = new URLSearchParams([...cards.map((card) => ["id", card.productID]), ["language", language]]);
   const html = await fetch(`/products/likely?${query}`).then((response) => response.text()).catch(() => "");
   return new DOMParser().parseFromString(html, "text/html").querySelector(".likely");
 }
