@@ -120,18 +120,20 @@ async def test_a_size_is_read_whole_in_order_and_stays_picked(open_a_shop, page,
     sells(store, ["id,item_group_id,title,price,size,description", *rows, "cap,cap,Cap,9,,"])
     await page.set_viewport_size({"width": 375, "height": 667})
     await page.goto(store.url)
-    await button(page, "Add Cap").click()
     await says(page, "bitte jersey")
     await expect(page.locator(".likely button.primary")).to_have_text("Hinzufügen")
     await page.locator(".likely select").select_option(label=long)
     label = page.locator(".likely .picker span")
     await expect(label).to_have_text(long)
     assert await label.evaluate("label => label.scrollWidth <= label.clientWidth")
+    await button(page, "Add Cap").click()
+    await expect(page.locator("#toast")).to_contain_text("Cap")
 
     may_answer.set()
     await expect(page.locator(".likely")).to_have_count(0)
     await expect(page.locator(".comparison select")).to_have_value("top-l")
     await expect(page.get_by_role("row", name="Size")).to_contain_text(f"S, M, {long}")
+    await expect(page.locator("#next-in-chat")).to_be_visible()
     await expect(page.get_by_text("Here.", exact=True)).to_be_in_viewport()
 
 
