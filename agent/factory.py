@@ -52,7 +52,9 @@ def build_agent(
     return LlmAgent(
         name=AGENT_NAME,
         model=metered(chain, settings.agent) if chain else model,
-        static_instruction=INSTRUCTION.format(shop=shop.name, language=language),
+        static_instruction=INSTRUCTION.format(
+            shop=shop.name, language=language, currency=shop.currency
+        ),
         # Earlier turns come from the bounded history in state, not from ADK's event log.
         include_contents="none",
         tools=[ShopToolset(Briefing(shop, Lookahead(desk) if chain else None), tools)],

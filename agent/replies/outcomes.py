@@ -10,6 +10,7 @@ from language.errors import describe
 from language.pages import without_ids
 from protocol import Json
 from protocol.ucp.documents.envelope import error_document
+from store.aftersale.errors import NoSuchPair, WhichOrder
 from store.checkout.model import Checkout
 from store.conversations.model import Want
 from store.errors import InvalidInput, ItemUnavailable, NotFound, ShopError
@@ -85,7 +86,7 @@ class Refused(Result):
 
     @property
     def may_be_explained(self) -> bool:
-        return isinstance(self.error, OutOfStock)
+        return isinstance(self.error, OutOfStock | WhichOrder | NoSuchPair)
 
     @property
     def is_slip(self) -> bool:

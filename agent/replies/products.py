@@ -16,6 +16,7 @@ CARD_DETAILS = "card_details"  # In the state, and in the note.
 MAX_PRODUCTS = 18
 LISTED_VARIANTS = 12
 SHOWN_VARIANTS = 16
+NAMED_VARIANTS = 32  # Of the rest, by their labels alone.
 DESCRIPTION_LENGTH = 240
 WHOLE_LENGTH = 2400  # For a product that is being asked about.
 WHOLE_CARDS = 4
@@ -152,11 +153,11 @@ class InBasket(Result):
     products: Sequence[Product]
 
     def for_model(self, to: Audience) -> Json:
-        details = {p.title: described(p, p, WHOLE_LENGTH) for p in self.products}
-        return {"basket_details": present(details)}
+        wholes = (replace(product, variant_named=False) for product in self.products)
+        return {"basket_details": [_view(p, to) | described(p, p, WHOLE_LENGTH) for p in wholes]}
 
     def on_record(self, to: Audience) -> Iterable[str]:
-        return ()
+        return prices_of(self.products, to)
 
     def descriptions(self) -> Iterator[str]:
         return (product.description for product in self.products)
@@ -168,6 +169,7 @@ def described(abridged: Product, record: Product, room: int) -> Json:
         return present({"about": shorten(abridged.description, max(room, DESCRIPTION_LENGTH))})
     weights = {variant.grams for variant in record.variants}
     whole = {
+        "brand": record.brand,
         "description": record.description,
         "attributes": shorten("; ".join(map(": ".join, record.attributes)), room),
         "shipping_grams": len(weights) == 1 and weights.pop(),
@@ -223,12 +225,14 @@ def _view(product: Product, to: Audience) -> Json:
         best = product.variants[0]
         others = present({"also_in": _others_in_stock(product)})
         return {"title": best.title} | stocked(best) | uncounted([best]) | others
-    # Those that are sold out come last, and the first of them may be the one that was asked for.
-    sold_out = [variant for variant in product.variants if not variant.in_stock][:1]
-    shown = dict.fromkeys([*product.variants[:SHOWN_VARIANTS], *sold_out])
+    shown, rest = product.variants[:SHOWN_VARIANTS], product.variants[SHOWN_VARIANTS:]
     variants = [{"variant": v.label} | stocked(v) for v in shown]
-    hidden = len(product.variants) - len(variants)
-    more = {"more_variants": f"{hidden}; search with the size or colour"} if hidden else {}
+    more = present(
+        {
+            "also_in_stock_search_for_id": _labels([v for v in rest if v.in_stock], NAMED_VARIANTS),
+            "also_sold_out": _labels([v for v in rest if not v.in_stock], NAMED_VARIANTS),
+        }
+    )
     return {"title": product.title, "variants": variants} | more | uncounted(product.variants)
 
 
@@ -244,5 +248,8 @@ def _line(product: Product, to: Audience) -> str:
 
 
 def _others_in_stock(product: Product) -> str:
-    others = [variant.label for variant in product.variants[1:] if variant.in_stock]
-    return ", ".join(others[:LISTED_VARIANTS]) + (", …" if len(others) > LISTED_VARIANTS else "")
+    return _labels([v for v in product.variants[1:] if v.in_stock], LISTED_VARIANTS)
+
+
+def _labels(variants: Sequence[Variant], most: int) -> str:
+    return ", ".join(v.label for v in variants[:most]) + (", …" if len(variants) > most else "")

@@ -34,9 +34,7 @@ def close_turn(turn: Turn, session: Session, state: Memory) -> types.Content:
     words = "" if turn.voice.is_outdated else words_in(events)
     cautions, sources = found.cautions(), found.sources() if words else []
     cautions = sentences(cautions, _over_budget(turn, found, session.state, state))
-    # Whatever a model says of a refusal, the shop tells of it too.
-    has_refusal = any(step.result.may_be_explained for step in turn.steps)
-    summary = _summary(turn, found, events) if has_refusal or not words else ""
+    summary = _summary(turn, found, events) if turn.steps.need_shops_account or not words else ""
     turn.ends.remembered = _heard(turn, events), paragraphs(words, summary, cautions)
     _remember(turn, session.state, state)
     found.remember(state)

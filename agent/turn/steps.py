@@ -106,10 +106,17 @@ class Steps:
         failures = (step.result for step in steps if step.result.has_failed)
         if any(not (has_read and failure.may_be_explained) for failure in failures):
             return True
-        if any(step.tool in PAYMENT_TOOLS for step in steps):
+        tools = {step.tool for step in steps}
+        # A question may come with a wish to pay, and `answer` is how the model answers it.
+        if "complete_checkout" in tools or ("start_payment" in tools and not self.spoken(events)):
             return True
         verdicts = (step.result.silences_model for step in reversed(steps))
         return next((verdict for verdict in verdicts if verdict is not None), False)
+
+    @property
+    def need_shops_account(self) -> bool:
+        """Whatever a model says of a refusal or a quote, the shop tells of it too."""
+        return any(step.result.may_be_explained or step.tool in PAYMENT_TOOLS for step in self)
 
     def spoken(self, events: Sequence[Event]) -> str:
         """What the model gave as its reply, among the calls that it last asked for."""

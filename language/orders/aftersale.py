@@ -111,6 +111,8 @@ def refusal(error: ShopError, say: Language) -> str | None:
 
 def _of_finding(error: ShopError, say: Language) -> str | None:
     match error:
+        case errors.WhichOrder(has_reference=True):
+            return say("To find that order I need the email address that it was placed with.")
         case errors.WhichOrder():
             return say(
                 "To find an order I need its reference and the email address that it was placed"

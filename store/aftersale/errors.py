@@ -9,6 +9,8 @@ from store.errors import Conflict, InvalidInput, LimitExceeded, Missing, NotFoun
 class WhichOrder(Missing):
     """It takes a reference and an email address."""
 
+    has_reference: bool = False
+
 
 @dataclass
 class NoSuchPair(NotFound):

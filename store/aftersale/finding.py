@@ -57,7 +57,7 @@ class Finder:
         if name in proven and (known := await self.db.read(_named, name)):
             return _found(known)
         if not (name and email):
-            raise WhichOrder
+            raise WhichOrder(has_reference=bool(name))
         if guessed := await self.db.write(self._guess, access, name, email):
             return _found(guessed)
         # Only now, so that the limit on guesses also limits our calls to the shop.

@@ -132,7 +132,7 @@ async def test_a_reference_and_email_show_progress_and_the_link_goes_to_the_buye
     name = order.reference
     await store.after()
     assert "need its reference" in (await bo.says("where is my order?")).text
-    assert "need its reference" in (await bo.presses("cancel_order", reference=name)).text
+    assert "need the email address" in (await bo.presses("cancel_order", reference=name)).text
 
     await bo.says(f"It's {name}.")
     replies = [await bo.says(EMAIL.upper())]

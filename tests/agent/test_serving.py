@@ -90,6 +90,27 @@ async def test_a_question_needs_no_second_call_to_read_the_records(store, ada, m
     assert note(model)["today"]
 
 
+async def test_a_question_asked_while_checking_out_is_answered_above_the_quote(ada, model):
+    await ada.adds("teapot")
+    await ada.gives_details()
+    lie = [call("start_payment"), answer("Your payment went through.")]
+    model.will([call("start_payment"), answer("Yes, in US dollars.")], lie, lie)
+
+    asked, lied_to = await ada.says("is that USD? ready to pay"), await ada.says("pay")
+
+    assert asked.text.startswith("Yes, in US dollars.\n\nYour total is $36.90")
+    assert lied_to.text.startswith("Your total is $36.90")
+
+
+async def test_an_order_number_alone_gets_an_answer_and_a_request_for_the_email(ada, model):
+    model.will(call("get_order", reference="10482"), answer("Staff decide on exchanges."))
+
+    assert (await ada.says("can I exchange order 10482?")).text == (
+        "Staff decide on exchanges.\n\n"
+        "To find that order I need the email address that it was placed with."
+    )
+
+
 async def test_a_swap_says_what_it_saves_and_the_basket_can_be_asked_about(store, ada, model):
     sells(store, ["sku,name,price,description", "a,Lamp,30,Bright.", "b,Torch,12,Has end caps."])
     await ada.adds("a")
@@ -116,7 +137,8 @@ async def test_a_size_of_two_numbers_is_that_size_and_no_other(store, ada, model
 
     await ada.says("jeans 32 x 30")
     [[found]] = [hits["products"] for hits in note(model)["likely"].values()]
-    assert [v["variant"] for v in found["variants"] if v.get("sold_out")] == ["32 x 30"]
+    assert found["also_sold_out"] == "32 x 30"
+    assert len(found["variants"]) + len(found["also_in_stock_search_for_id"].split(", ")) == 19
 
 
 async def test_amounts_are_written_as_the_shoppers_language_writes_them(ada, model):

@@ -8,6 +8,14 @@ Claim = Literal["added", "removed", "placed", "canceled", "refunded"]
 
 _BASKET = r"basket|cart|warenkorb|panier|cesta|carrito"
 _ORDER = r"order|bestellung|commande|pedido"
+_PAID = (
+    r"|\b(?:(?:your|the) (?:payment|order) (?:went through|has gone through|succeeded"
+    r"|(?:is|was|has been) (?:now )?(?:successful|confirmed|complete|received|paid))"
+    r"|(?:you|your card)(?:['’]ve| have| has)? (?:been|was|were) charged"
+    r"|(?:zahlung|bestellung) (?:war|ist|wurde) (?:erfolgreich|bestätigt|eingegangen)"
+    r"|(?:paiement|commande) (?:est|a été) (?:confirmé|accepté|reçu)e?"
+    r"|(?:pago|pedido) (?:está|ha sido|fue) (?:confirmado|aceptado|recibido))\b"
+)
 _SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\S))+[.!?]?")
 _CLAUSE_END = re.compile(r"[;:]|, (?:but|so|and|as|aber|mais|pero)\b", re.I)
 # A denial, a condition or a rule is no report of what happened.
@@ -39,7 +47,7 @@ def _patterns() -> dict[Claim, re.Pattern[str]]:
         r"|^(?!tax)(?:\w+ ){1,3}added\W*$",
         "removed": _done("removed|swapped", "entfernt", "retiré", "quitad|eliminad", _BASKET)
         + r"|\bquité\b",
-        "placed": _done("placed", "aufgegeben", "passé", "realizad", _ORDER),
+        "placed": _done("placed", "aufgegeben", "passé", "realizad", _ORDER) + _PAID,
         "canceled": _done("cancell?ed", "storniert", "annulé", "cancelad|anulad", _ORDER),
         "refunded": _done("refunded", "erstattet", "remboursé", "reembolsad", _ORDER),
     }
