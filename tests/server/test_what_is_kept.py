@@ -60,9 +60,9 @@ async def test_a_card_number_in_a_rest_field_is_not_stored(store, fields):
     assert CARD not in await store.everything_stored()
 
 
-async def test_a_product_whose_id_looks_like_a_card_number_still_sells(open_a_shop, monkeypatch):
+async def test_a_product_whose_id_looks_like_a_card_number_still_sells(store, ada, monkeypatch):
     monkeypatch.setitem(PRODUCTS, CARD, (CARD, "Door Mat", "", "9.00", None, "", True))
-    ada = (await open_a_shop()).shopper()
+    await store.imports()
 
     assert (await ada.buys(CARD)).status == "completed"
 
