@@ -1,4 +1,4 @@
-"""Two journeys on Shopkeeper and, side by side, on a peer that is already running.
+"""Journeys on Shopkeeper and, side by side, on a peer that is already running.
 
 Start the peer with GOOGLE_API_KEY=dummy and GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:18101.
 """
@@ -20,14 +20,16 @@ from bench.harness import Model, print_table, scratch_folder, stand_in
 from tests.support.databases import free_port
 from tests.support.servers import INSTALLED, ServerProcess
 
-# One of each thing that a shopper types. No words can pay, so it ends with the pay button.
-IN_WORDS = (
-    "show me cookies",
-    "add two oat cookies",
-    "add some strawberries",
-    "make that three oat cookies",
-    journey.DETAILS,
-)
+# Each buys the same. No words can pay, so each goes on to the address and the pay button.
+IN_WORDS = {
+    "From a list": ("add three oat cookies", "add some strawberries"),
+    "Browsing first": (
+        "show me cookies",
+        "add two oat cookies",
+        "add some strawberries",
+        "make that three oat cookies",
+    ),
+}
 BOUGHT = [("oat cookies", 3), ("strawberries", 1)]
 
 
@@ -99,7 +101,7 @@ class Bench:
         rss = (await self.journeys(who, count, shoppers=16))["rss_mb"]
         return {"Memory growth, KB a journey": (rss["after"] - rss["before"]) * 1000 / count}
 
-    async def in_words(self, who: Contender) -> dict[str, float]:
+    async def in_words(self, who: Contender, typed: tuple[str, ...]) -> dict[str, float]:
         """The model calls that each message takes. They are the same every time."""
         self.model.set(delay_ms=500, sets_last_step=who.sets_last_step)
         chat, calls = journey.Conversation(self.http, who.url, self.profile_url), {}
@@ -111,7 +113,7 @@ class Bench:
             calls[name] = self.model.count("calls") - before
             return shown
 
-        for words in IN_WORDS:
+        for words in (*typed, journey.DETAILS):
             key = journey.PRODUCTS if words.startswith("show") else journey.CHECKOUT
             await counted(f'"{words.partition(",")[0]}"', journey.text(words), key)
         was_played = all(calls.values())
@@ -153,7 +155,8 @@ async def compare(contenders: list[Contender], model: Model, given: argparse.Nam
             bench.long_conversation,
         )
         if given.catalog:  # The demo's strawberries are sold out.
-            await medians("Journey in words", bench.in_words)
+            for name, typed in IN_WORDS.items():
+                await medians(name, partial(bench.in_words, typed=typed))
 
 
 def main() -> None:
