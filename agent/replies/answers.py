@@ -1,10 +1,11 @@
 """Answers to questions: the policies that were read, and the model's own reply."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from agent.replies.details import Details
-from agent.replies.products import Found
+from agent.replies.products import MOST_COMPARED, Found
 from agent.replies.result import Audience, Result, Source
 from language.say import sentences
 from protocol import Json
@@ -62,6 +63,7 @@ class Answer(Result):
     cards: Found | None
     passages: Sequence[Passage]
     lacking: Sequence[Want]
+    counts: Collection[int] = ()  # The numbers in the shopper's message.
 
     @property
     def spoken(self) -> str:
@@ -82,7 +84,9 @@ class Answer(Result):
         return (Source(passage.source, passage.text) for passage in self.passages)
 
     def on_record(self, to: Audience) -> Iterator[str]:
-        yield from self.cards.on_record(to) if self.cards else ()
+        if self.cards:
+            yield from self.cards.on_record(to)
+            yield from map(to.money, _sums([v.price for v in self.cards.offered()], self.counts))
 
     def offered(self) -> Iterator[Variant]:
         yield from self.cards.offered() if self.cards else ()
@@ -94,6 +98,18 @@ class Answer(Result):
         """It takes the place of whatever the model read on the way to it."""
         others = [r for r in earlier if not isinstance(r, Found | Details | PoliciesRead)]
         return [*others, self, *filter(None, [self.cards])]
+
+
+def _sums(prices: Sequence[int], counts: Collection[int]) -> set[int]:
+    """What a model may work out about a few cards. With more, too many wrong sums would pass."""
+    if len(prices) > MOST_COMPARED:
+        return set()
+    groups = (group for size in range(2, len(prices) + 1) for group in combinations(prices, size))
+    return {
+        *map(sum, groups),
+        *(abs(a - b) for a, b in combinations(prices, 2) if a != b),
+        *(price * count for price in prices for count in counts),
+    }
 
 
 def _quoted(passage: Passage, to: Audience) -> str:

@@ -65,8 +65,9 @@ class CheckoutShown(Result):
             "subtotal": money(quote.subtotal),
             "discount": money(quote.items_discount + quote.shipping_discount),
             "saved_by_sale_prices": money(_saved(quote)),
-            "tax": money(quote.tax),
+            "estimated_tax" if quote.is_tax_estimated else "tax": money(quote.tax),
             "total": money(quote.total),
+            "total_lacks_shipping": quote.ships and not (quote.shipping or quote.is_pickup),
             "notices": [describe(notice, to.say) for notice in checkout.notices],
         }
         return {"checkout": present(view)} | shipping_rates(checkout, to)

@@ -65,12 +65,12 @@ class AgainstBudget(Result):
         checkout, told, gaps, room = self.checkout, " | ".join(self.kept.told), {}, None
         quote = checkout.quote if checkout else None
         for figure in sorted({amount.value for amount in amounts(told)}):
-            if quote and quote.lines:
+            if checkout and quote and quote.lines:
                 limit = nearest_minor(float(figure), to.shop.currency)
                 goods = sum(line.net for line in quote.lines)
                 gaps[to.money(limit)] = {
                     "items_alone": _gap(goods, limit, to),
-                    "total": _gap(quote.total, limit, to),
+                    "with_tax_and_shipping": _gap(_all_in(checkout, to), limit, to),
                 }
         if self.kept.budget and not to.shop.connected:
             address = checkout.basket.address if checkout else Address()
@@ -83,10 +83,7 @@ class AgainstBudget(Result):
         checkout, budget = self.checkout, self.kept.budget
         if not (budget and checkout and checkout.status.is_open and checkout.quote.lines):
             return ""
-        quote, total = checkout.quote, checkout.quote.total
-        if quote.ships and not (quote.shipping or quote.is_pickup or to.shop.connected):
-            goods = sum(line.net for line in quote.lines)
-            total += likely_shipping(to.shop.checkouts.rates, checkout.basket.address, goods)
+        quote, total = checkout.quote, _all_in(checkout, to)
         if total <= budget.amount:
             return ""
         facts = {
@@ -101,6 +98,15 @@ class AgainstBudget(Result):
                 **facts,
             )
         return to.say("The total of {total} is {over} over your budget of {budget}.", **facts)
+
+
+def _all_in(checkout: Checkout, to: Audience) -> int:
+    """The total, with the likely shipping if none is chosen yet."""
+    quote = checkout.quote
+    if not quote.ships or quote.shipping or quote.is_pickup or to.shop.connected:
+        return quote.total
+    goods = sum(line.net for line in quote.lines)
+    return quote.total + likely_shipping(to.shop.checkouts.rates, checkout.basket.address, goods)
 
 
 def _gap(amount: int, limit: int, to: Audience) -> str:

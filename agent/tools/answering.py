@@ -10,13 +10,16 @@ from pydantic import Field
 from agent.models import offline
 from agent.replies.answers import Answer, PoliciesRead
 from agent.replies.products import MAX_PRODUCTS, MOST_COMPARED
+from agent.replies.proof.amounts import numbers
 from agent.replies.result import Result
 from agent.settings import AgentSettings
 from agent.specialists.consulting import Request
 from agent.tools.catalog import Id, presented
+from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import turn_of
 from language.say import Language, paragraphs
 from store import demo
+from store.basket import MAX_QUANTITY
 from store.catalog.errors import UnknownItem
 from store.catalog.model import Product, SearchPage
 from store.catalog.policies import Passage, Policies, read_passages
@@ -94,7 +97,10 @@ class AnsweringTools:
             )
         lacking = [Want("product", not_sold), Want("question", unanswered)]
         passages = _cited(sources or [], tool_context)
-        return Answer(text, cards, passages, [want for want in lacking if want.text.strip()])
+        heard = numbers(heard_in(events_of_turn(tool_context.session))) if cards else ()
+        counts = {2, *(int(number) for number in heard if number in range(2, MAX_QUANTITY + 1))}
+        wants = [want for want in lacking if want.text.strip()]
+        return Answer(text, cards, passages, wants, counts)
 
     def _whom_to_ask(self, say: Language) -> str:
         text = (

@@ -106,7 +106,8 @@ class Lookahead:
     ) -> InBasket:
         """A question is often about what was just added."""
         latest = [*checkout.basket.quantities][-DESCRIBED_LINES:] if checkout else []
-        products = (await self.desk.shop.catalog.products(*latest)).values() if latest else ()
+        known = await self.desk.shop.catalog.products(*latest) if latest else {}
+        products = {product.id: product for product in known.values()}.values()
         read = {key for found in likely.values() for key in found.records}
         cards = {card.get("title") for card in context.session.state.get(CARD_DETAILS, [])}
         return InBasket([p for p in products if p.id not in read and p.title not in cards])

@@ -149,7 +149,7 @@ async def test_the_shop_works_out_a_difference_in_price(store, ada, model):
 
 async def test_the_shop_works_out_what_is_saved_and_what_is_left_to_spend(store, ada, model):
     sells(store, ["sku,name,price,compare at price,stock", "a,Bell,10,14,9", "b,Horn,5,,40"])
-    words = "You save $8.00, and have $28.00 left."
+    words = "You save $8.00, and have $30.00 left."
     model.will(
         [
             call("remember", facts=["Budget $50", "Rides about 90 minutes"]),
@@ -162,7 +162,7 @@ async def test_the_shop_works_out_what_is_saved_and_what_is_left_to_spend(store,
 
     assert (await ada.says("what do I save, what is left, and have you six horns?")).text == words
     assert note(model)["basket_against_amounts_kept"] == {
-        "$50.00": {"items_alone": "$30.00 under", "total": "$28.00 under"}
+        "$50.00": {"items_alone": "$30.00 under", "with_tax_and_shipping": "$23.00 under"}
     }
     assert [p["variants"][0]["in_stock"] for p in result(model)["products"]] == [9, "over 10"]
 

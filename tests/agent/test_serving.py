@@ -111,6 +111,16 @@ async def test_an_order_number_alone_gets_an_answer_and_a_request_for_the_email(
     )
 
 
+@pytest.mark.parametrize(
+    ("amount", "is_right"),
+    [("$87.00", True), ("$31.69", True), ("$26.31", True), ("$86.00", False)],
+)
+async def test_sums_about_the_cards_are_checked(ada, model, amount, is_right):
+    model.will(*[answer(f"That is {amount}.", product_ids=["teapot", "milk"])] * 2)
+
+    assert (amount in (await ada.says("what would three teapots be?")).text) is is_right
+
+
 async def test_a_swap_says_what_it_saves_and_the_basket_can_be_asked_about(store, ada, model):
     sells(store, ["sku,name,price,description", "a,Lamp,30,Bright.", "b,Torch,12,Has end caps."])
     await ada.adds("a")
