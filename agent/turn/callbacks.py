@@ -1,5 +1,6 @@
 """The callbacks that shape a turn: when the model is called, when to stop, and what is sent."""
 
+import inspect
 from typing import Any
 from uuid import uuid4
 
@@ -135,6 +136,11 @@ def after_agent(callback_context: CallbackContext) -> types.Content | None:
     # There is no turn if a plugin or callback ended the run before anything was asked.
     turn: Turn | None = callback_context.session.state.get(ADK_TURN_STATE)
     return close_turn(turn, callback_context.session, callback_context.state) if turn else None
+
+
+# ADK asks for a callback's signature at every call, and `inspect` prefers a stored one.
+for _callback in (before_model, after_model, after_tool, after_agent):
+    _callback.__signature__ = inspect.signature(_callback)  # type: ignore[union-attr]
 
 
 def _own_events(context: CallbackContext) -> list[Event]:

@@ -157,4 +157,5 @@ def access_in(turn: Turn, conversation_id: str) -> Access:
         subscriber,
         turn.language,
         sequence,
+        is_in_turn=turn.opened is not None,
     )

@@ -107,6 +107,7 @@ class Access:
     subscriber: str | None = None  # Who wants order events; opaque to the store.
     language: str = ""  # The shopper's, if it is known. An edit stores it.
     sequence: int | None = None  # Which of a conversation's checkouts an edit is meant for.
+    is_in_turn: bool = False  # The turn's own commit will follow, before anyone is told.
 
 
 @dataclass(frozen=True, slots=True)

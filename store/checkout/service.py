@@ -85,7 +85,7 @@ class Checkouts:
 
         A conversation with no open checkout gets a new one. A repeated key changes nothing.
         """
-        return await self.write(self._edit, access, change, request_key)
+        return await self._save(access, lambda db: self._edit(db, access, change, request_key))
 
     async def review(self, access: Access) -> Checkout:
         """Show the current quote, which makes it the one that this caller may pay."""
@@ -98,7 +98,7 @@ class Checkouts:
                 records.save(connection, record)
             return checkout
 
-        return await self.write(write)
+        return await self._save(access, write)
 
     async def note_consent(self, access: Access, choices: Mapping[str, bool]) -> None:
         """Save consent that comes with a payment. Unlike an edit, it counts no quote as shown."""
@@ -171,6 +171,10 @@ class Checkouts:
             return frozen_view(replace(record, status=Status.CANCELED, frozen=last_seen))
         variants = self._variants(connection, record.basket)
         return _open_view(record, self._price(connection, record, variants), access)
+
+    async def _save(self, access: Access, work: Callable[[Connection], T]) -> T:
+        save = self.db.jot if access.is_in_turn else self.db.write
+        return await _with_prices(lambda: save(work))
 
     def _edit(
         self, connection: Connection, access: Access, change: Change, request_key: str | None

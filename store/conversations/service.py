@@ -118,7 +118,7 @@ class Conversations:
 
     async def _wait_for_lease(self, lease: Lease, counts_calls: bool) -> OpenTurn:
         waited, pause = 0.0, 0.01
-        while not (opened := await self._db.write(self._claim, lease, counts_calls)):
+        while not (opened := await self._db.jot(self._claim, lease, counts_calls)):
             if waited > PATIENCE_SECONDS:
                 raise Busy
             await asyncio.sleep(pause)

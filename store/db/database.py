@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from sqlite3 import Connection as SqliteConnection
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, MetaData, create_engine, event, make_url, select
 from sqlalchemy.exc import ArgumentError, OperationalError
 
+from store.db.nearby import Nearby, WouldWait
 from store.db.watchdog import Watchdog
 from store.errors import DatabaseUnavailable, SetupError
 
@@ -50,6 +51,8 @@ class Database:
         self._readers = ThreadPoolExecutor(THREADS, "db")
         # SQLite takes one writer at a time: a queue is fairer and cheaper than its busy loop.
         self._writers = ThreadPoolExecutor(THREADS if self.is_postgres else 1, "db-write")
+        self._writes_queued = 0
+        self._nearby = None if self.is_postgres else Nearby(address)
         self._watchdog = Watchdog() if self.is_postgres else None
 
     async def read(
@@ -66,14 +69,21 @@ class Database:
     async def glance(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Read a few rows by their keys.
+        """Read a few rows by their keys."""
+        if self._nearby:
+            with suppress(WouldWait), _availability(), self._nearby.connection() as connection:
+                return work(connection, *args, **kwargs)
+        return await self.read(work, *args, **kwargs)
 
-        SQLite's readers never wait, so it does this on the loop, for less than a thread would cost.
-        """
-        if self.is_postgres:
-            return await self.read(work, *args, **kwargs)
-        with _availability(), self.engine.connect() as connection:
-            return work(connection, *args, **kwargs)
+    async def jot(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Write a few rows that a power cut may undo, until the next `write` commits."""
+        if self._nearby and not self._writes_queued:
+            with suppress(WouldWait), _availability(), self._nearby.connection() as connection:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                return work(connection, *args, **kwargs)
+        return await self.write(work, *args, **kwargs)
 
     async def write(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -84,7 +94,11 @@ class Database:
             with self.engine.connect() as connection, self._watched(connection), _begun(connection):
                 return work(connection, *args, **kwargs)
 
-        return await _on_thread(self._writers, run)
+        self._writes_queued += 1
+        try:
+            return await _on_thread(self._writers, run)
+        finally:
+            self._writes_queued -= 1
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -98,6 +112,8 @@ class Database:
     def close(self) -> None:
         self._writers.shutdown()
         self._readers.shutdown()
+        if self._nearby:
+            self._nearby.close()
         self.engine.dispose()
         if self._watchdog:
             self._watchdog.close()
@@ -168,7 +184,7 @@ def _postgres(address: URL) -> Engine:
 def _sqlite(address: URL) -> Engine:
     engine = create_engine(
         address,
-        pool_size=THREADS + 2,
+        pool_size=THREADS + 1,
         pool_use_lifo=True,
         hide_parameters=True,
         connect_args={"timeout": LOCK_WAIT_SECONDS, "isolation_level": None},

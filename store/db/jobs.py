@@ -232,7 +232,7 @@ class Worker:
         # A read comes first, so that an idle worker never takes the write lock.
         if not (due := await self._db.glance(_kinds_due, rooms, self._clock())):
             return 0
-        claimed = await self._db.write(self._claim, {kind: rooms[kind] for kind in due})
+        claimed = await self._db.jot(self._claim, {kind: rooms[kind] for kind in due})
         for job in claimed:
             task = asyncio.create_task(self._run(job))
             self._running[task] = job
