@@ -159,8 +159,8 @@ def _receipt(checkout: Checkout, to: Audience, will_ship: bool) -> Iterator[str]
         yield say("Ships to {name}, {address}", name=basket.recipient.name, address=address)
     if basket.note:
         yield say("Your note: “{note}”", note=basket.note)
-    if checkout.status.is_open and len(quote.shipping_options) > 1:
-        options = ", ".join(f"{o.id} {to.money(o.price)}" for o in quote.shipping_options)
+    if checkout.status.is_open and len(quote.deliveries) > 1 and not quote.is_pickup:
+        options = ", ".join(f"{o.id} {to.money(o.price)}" for o in quote.deliveries)
         yield say("Shipping options: {options}", options=options)
 
 

@@ -26,6 +26,7 @@ class Done(Result):
     is_browsing: bool = False  # The shopper is still filling the basket.
     warnings: tuple[str, ...] = ()  # About what they have asked to avoid.
     clashes: bool = False  # One of those is more than a doubt.
+    known: tuple[ShopError, ...] = ()  # The checkout's warnings that are no news.
     sums: Json = field(default_factory=dict)  # For the model, which may do none itself.
 
     @property
@@ -36,7 +37,11 @@ class Done(Result):
     @property
     def has_failed(self) -> bool:
         """A discount code that does not apply is a warning, not a refusal."""
-        return bool(self.checkout and self.checkout.warnings)
+        return any(w not in self.known for w in self.checkout.warnings) if self.checkout else False
+
+    @property
+    def may_be_explained(self) -> bool:
+        return self.has_failed
 
     def for_model(self, to: Audience) -> Json:
         shown = CheckoutShown(self.checkout).for_model(to) if self.checkout else {}

@@ -76,7 +76,7 @@ class AnsweringTools:
 
         Args:
             product_ids: A card for each product that you offer, in the order of your text.
-            compare: Show up to 4 side by side.
+            compare: Show up to 4 side by side, in the shopper's order.
             sources: Of the policies used.
             not_sold: For staff: a product wanted that the shop lacks or has sold out of.
             unanswered: For staff: a question that no record answers.

@@ -1,7 +1,7 @@
 """Tools that fill a checkout."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from google.adk.tools import ToolContext
@@ -21,7 +21,7 @@ from protocol.ucp.consent import read_consent
 from store import basket
 from store.basket import Basket
 from store.checkout.model import Checkout
-from store.errors import InvalidInput
+from store.errors import InvalidInput, ShopError
 from store.shop import Shop
 from store.text import one_line
 
@@ -108,7 +108,8 @@ class CheckoutTools:
         if note and self.shop.connected and not self.shop.connected.takes_note:
             done.append(say("The shop's own checkout will not have it, so repeat it there."))
         changed = product_id if quantity else None
-        return await _checked(sentences(*done), checkout, changed, tool_context)
+        result = await _checked(sentences(*done), checkout, changed, tool_context)
+        return replace(result, known=()) if discount_codes else result
 
     async def get_checkout(self, tool_context: ToolContext) -> Result:
         """Show the checkout, or the last order if nothing is open."""
@@ -158,7 +159,7 @@ class CheckoutTools:
         if not (details or consent):
             raise InvalidInput("Give at least one detail.")
         checkout = await self._edit(tool_context, _describe, details, read_consent(consent or {}))
-        return Done(turn.audience.say("Saved your details."), checkout)
+        return Done(turn.audience.say("Saved your details."), checkout, known=_known(tool_context))
 
     async def _edit(
         self,
@@ -188,8 +189,14 @@ async def _checked(
         is_browsing=True,
         warnings=found.warnings,
         clashes=bool(found.clashes),
+        known=_known(context),
         sums=_sums(checkout, context),
     )
+
+
+def _known(context: ToolContext) -> tuple[ShopError, ...]:
+    shown = turn_of(context).ends.shown
+    return shown.checkout.warnings if shown else ()
 
 
 def _sums(checkout: Checkout, context: ToolContext) -> Json:

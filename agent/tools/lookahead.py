@@ -20,7 +20,8 @@ from store.catalog.search.language import language_of
 from store.checkout.model import Checkout
 
 MOST_PHRASES = 4
-MOST_WORDS = 10  # A longer phrase is talk, and what it matched would be chance.
+MOST_WORDS = 12  # A longer phrase is talk, and what it matched would be chance.
+NAME_WORDS = 3  # That a longer phrase found nothing says little about what is sold.
 HITS = 12  # Shared among the phrases.
 LOOSE_HITS = 3
 VARIANTS = 32  # Shared too. Each one is some 90 bytes of prompt.
@@ -95,9 +96,10 @@ class Lookahead:
             return {"likely": views}
         # Words in another language than the catalog's find nothing, whatever is sold.
         is_telling = turn_of(context).language in ("", self.desk.shop.settings.language)
+        missed = (words for words in likely if words not in views)
         return {
             "likely": views,
-            "searched_in_vain": is_telling and [words for words in likely if words not in views],
+            "searched_in_vain": is_telling and [w for w in missed if len(w.split()) <= NAME_WORDS],
             "all_that_is_sold": max((page.whole_range for page in pages), default=()),
         }
 

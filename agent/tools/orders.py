@@ -112,7 +112,7 @@ class OrderTools:
         quantities: dict[str, Whole],
         fingerprint: Fingerprint = None,
     ) -> Result:
-        """Prepare to take items off an unshipped order. quantities: how many, by line_id."""
+        """Prepare to take items off an unshipped order. quantities: how many fewer, by line_id."""
         request = Request(Change.DROP, quantities)
         return await self._ask(tool_context, reference, request, fingerprint)
 

@@ -92,6 +92,8 @@ class Steps:
                 for step in batch
             )
             and not any(step.result.needs_model for step in batch)
+            # An answer that was written before a step failed gets another go.
+            and not (self.spoken(events) and any(step.result.has_failed for step in batch))
         )
 
     def have_answered(self, events: Sequence[Event]) -> bool:

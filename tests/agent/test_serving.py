@@ -121,6 +121,17 @@ async def test_sums_about_the_cards_are_checked(ada, model, amount, is_right):
     assert (amount in (await ada.says("what would three teapots be?")).text) is is_right
 
 
+async def test_a_wrong_code_is_told_of_once_and_silences_no_later_answer(ada, model):
+    await ada.adds("teapot")
+    tries = [call("update_checkout", discount_codes=["CLUB10"]), answer("That is on.")]
+    model.will(tries, answer("We have no club discount."), [add("milk"), answer("It is fresh.")])
+
+    asked, later = await ada.says("club discount? CLUB10"), await ada.says("milk, is it fresh?")
+
+    assert asked.text.startswith("We have no club discount.\n\nThe code CLUB10 is not a valid")
+    assert later.text == "It is fresh."
+
+
 async def test_a_swap_says_what_it_saves_and_the_basket_can_be_asked_about(store, ada, model):
     sells(store, ["sku,name,price,description", "a,Lamp,30,Bright.", "b,Torch,12,Has end caps."])
     await ada.adds("a")

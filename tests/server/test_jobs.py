@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from aiohttp import web
-from sqlalchemy import event, insert
+from sqlalchemy import Engine, event, insert
 
 from protocol.http import outbound
 from store.db import jobs
@@ -133,15 +133,16 @@ class TestOnBothDatabases:
         assert await staff.troubles() == []
 
 
-async def test_jobs_that_are_not_yet_due_cost_no_lock_and_are_never_read(store):
+async def test_jobs_that_are_not_yet_due_cost_no_lock_and_are_never_read(store, request):
     await queues(store, EMAIL, 5000, due_at=store.clock() + 3600)
     statements, steps = [], []
 
-    @event.listens_for(store.shop.db.engine, "before_cursor_execute")
+    @event.listens_for(Engine, "before_cursor_execute")
     def watch(connection, cursor, statement, *_):
         statements.append(statement)
         cursor.connection.set_progress_handler(lambda: steps.append(1), 1000)
 
+    request.addfinalizer(lambda: event.remove(Engine, "before_cursor_execute", watch))
     await store.after()
     await store.shop.staff.troubles()
     await store.shop.staff.queue_lengths()

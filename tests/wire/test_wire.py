@@ -3,7 +3,7 @@ import json
 from uuid import uuid4
 
 import pytest
-from sqlalchemy import event
+from sqlalchemy import Engine, event
 from sqlalchemy.exc import OperationalError
 
 from constants import AGENT_CARD_PATH, UCP_EXTENSION_URIS
@@ -120,10 +120,10 @@ async def test_a_failed_write_is_a_prompt_plain_error_and_the_retry_works(store,
             if statement.startswith((f"INSERT INTO {table}", f"UPDATE {table}")):
                 raise OperationalError(statement, {}, OSError("disk full at /var/secret"))
 
-        event.listen(store.shop.db.engine, "before_cursor_execute", fail)
+        event.listen(Engine, "before_cursor_execute", fail)
         with pytest.raises(Refused, match=r"^The shop had a fault\. It is safe to send"):
             await ada.adds("oat", 1, message_id)
-        event.remove(store.shop.db.engine, "before_cursor_execute", fail)
+        event.remove(Engine, "before_cursor_execute", fail)
         reply = await ada.adds("oat", 1, message_id)
 
     assert reply.items == {"oat": 3}
