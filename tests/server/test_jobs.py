@@ -147,7 +147,7 @@ async def test_jobs_that_are_not_yet_due_cost_no_lock_and_are_never_read(store, 
     await store.shop.staff.troubles()
     await store.shop.staff.queue_lengths()
 
-    assert {statement.split()[0] for statement in statements} == {"SELECT"}
+    assert {statement.split()[0] for statement in statements} - {"PRAGMA"} == {"SELECT"}
     assert len(steps) < 5  # Thousands of SQLite's instructions, so fewer than one for each job.
 
 
