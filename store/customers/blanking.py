@@ -55,7 +55,8 @@ def order_without(person: Mentions, order: Order) -> Order:
 
 def basket_without(person: Mentions, basket: Basket) -> Basket:
     codes = tuple(code for code in basket.codes if not person.is_in(code))
-    return replace(basket, buyer=_buyer_without(person, basket.buyer), codes=codes)
+    buyer, note = _buyer_without(person, basket.buyer), person.removed_from(basket.note)
+    return replace(basket, buyer=buyer, codes=codes, note=note)
 
 
 def _buyer_without(person: Mentions, buyer: Buyer) -> Buyer:
@@ -65,7 +66,7 @@ def _buyer_without(person: Mentions, buyer: Buyer) -> Buyer:
 def _blank_basket(basket: Basket) -> Basket:
     address = _taxed_in(basket.address)
     nobody = replace(basket, buyer=Buyer(), named_recipient=Recipient(), instrument=None)
-    return replace(nobody, address=address, consent={})
+    return replace(nobody, address=address, consent={}, note="")
 
 
 def _taxed_in(address: Address) -> Address:

@@ -84,6 +84,32 @@ class TestOnBothDatabases:
             assert other not in str(exported)
 
 
+async def test_erasing_removes_a_note_from_checkouts_and_payments_too(store):
+    mira = store.shopper()
+    await mira.gets_a_quote()
+    await mira.presses("update_checkout", note="Leave it with Noor")
+    await mira.pays()
+    await mira.adds("oat")
+    await mira.presses("update_checkout", note="Noor has moved to Elm St")
+
+    await store.shop.customers.erase(MIRA, "sam")
+
+    assert TRACES.findall(await store.everything_stored()) == []
+
+
+async def test_erasing_removes_an_address_from_someone_elses_note(store):
+    amira = store.shopper()
+    await amira.adds("pot")
+    await amira.gives_details(**AMIRA)
+    await amira.presses("update_checkout", note=f"Ring twice, or write to {MIRA}")
+    await amira.pays()
+
+    await store.shop.customers.erase(MIRA, "sam")
+
+    stored = await store.everything_stored()
+    assert (TRACES.findall(stored), "Ring twice" in stored) == ([], True)
+
+
 async def test_an_address_that_was_given_by_mistake_leaves_the_order_to_its_buyer(store):
     name = (await buys(store, **AMIRA | {"email": "zoë@example.com"})).order["label"]
     await store.shop.orders.correct_details(name, "sam", {"buyer.email": AMIRA["email"]})
