@@ -229,10 +229,14 @@ class Worker:
     async def _start_due(self) -> int:
         if not (rooms := self._rooms()):
             return 0
+        # Passing over a full lane reads its whole backlog, which is too much for the event loop.
+        is_long = any(room.full_lanes for room in rooms.values())
+        read = self._db.read if is_long else self._db.glance
+        write = self._db.write if is_long else self._db.jot
         # A read comes first, so that an idle worker never takes the write lock.
-        if not (due := await self._db.glance(_kinds_due, rooms, self._clock())):
+        if not (due := await read(_kinds_due, rooms, self._clock())):
             return 0
-        claimed = await self._db.jot(self._claim, {kind: rooms[kind] for kind in due})
+        claimed = await write(self._claim, {kind: rooms[kind] for kind in due})
         for job in claimed:
             task = asyncio.create_task(self._run(job))
             self._running[task] = job

@@ -151,6 +151,35 @@ async def test_jobs_that_are_not_yet_due_cost_no_lock_and_are_never_read(store, 
     assert len(steps) < 5  # Thousands of SQLite's instructions, so fewer than one for each job.
 
 
+async def test_a_full_lanes_backlog_is_passed_over_off_the_event_loop(store, request):
+    gate, overtaken, started, threads = asyncio.Event(), asyncio.Event(), [], set()
+
+    async def hang(job):
+        started.append(job.lane)
+        if job.lane == "quick":
+            overtaken.set()
+        await gate.wait()
+
+    def watch(connection, cursor, statement, *_):
+        if "jobs.lane !=" in statement or "jobs.lane NOT IN (?" in statement:
+            threads.add(threading.current_thread())
+
+    store.shop.worker.handlers["hook"] = hang
+    event.listen(Engine, "before_cursor_execute", watch)
+    request.addfinalizer(lambda: event.remove(Engine, "before_cursor_execute", watch))
+    await queues(store, "hook", 2 * jobs.AT_ONCE, lane="slow")
+    await store.shop.db.write(jobs.add, "hook", "other", 1, "", "quick")
+
+    async with working(store):
+        await overtaken.wait()
+        before_any_ended = list(started)
+        gate.set()
+
+    assert before_any_ended == ["slow"] * jobs.AT_ONCE + ["quick"]
+    assert threads
+    assert threading.current_thread() not in threads
+
+
 async def test_a_feed_that_drips_for_ever_is_given_a_deadline(open_a_shop, monkeypatch):
     async def drip(request):
         response = web.StreamResponse()
