@@ -7,6 +7,7 @@ from itertools import groupby
 from sqlalchemy import Connection, func, select
 
 from store.catalog.tables import SLOT_SIZE, catalog, products
+from store.db.database import Database
 
 RUN = 6  # Words.
 SAMPLE = 200
@@ -20,16 +21,17 @@ _LIVE = select(*catalog.c["slot", "generation"])
 
 
 class Boilerplate:
-    """Learnt from a sample, once for each import. Safe to share between threads."""
+    """Learnt from a sample, once for each import."""
 
     def __init__(self) -> None:
         self._learnt: tuple[int, Mapping[Run, int]] | None = None
 
-    def strip(self, connection: Connection, descriptions: Sequence[str]) -> list[str]:
+    async def strip(self, db: Database, descriptions: Sequence[str]) -> list[str]:
         """An ellipsis marks a cut after the start, so that no list looks whole."""
-        slot, generation = connection.execute(_LIVE).one()
+        slot, generation = await db.glance(lambda connection: connection.execute(_LIVE).one())
         if not (learnt := self._learnt) or learnt[0] != generation:
-            learnt = self._learnt = generation, _shared_runs(_sample(connection, slot))
+            shared = await db.read(lambda connection: _shared_runs(_sample(connection, slot)))
+            learnt = self._learnt = generation, shared
         return [_without(learnt[1], text) for text in descriptions]
 
 

@@ -58,7 +58,7 @@ class Catalog:
         """For a short view: without the passages that many descriptions share."""
         texts = [product.description for product in products]
         if any(texts):
-            texts = await self.db.glance(self.boilerplate.strip, texts)
+            texts = await self.boilerplate.strip(self.db, texts)
         return tuple(replace(p, description=text) for p, text in zip(products, texts, strict=True))
 
     async def categories(self) -> tuple[str, ...]:

@@ -45,7 +45,7 @@ class Checkouts:
     async def read(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Like the database's own, for work that prices a basket. It may run more than once."""
+        """The database's `glance`, for work that prices one basket. It may run more than once."""
         return await _with_prices(lambda: self.db.glance(work, *args, **kwargs))
 
     async def write(

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -115,6 +116,23 @@ async def test_the_short_view_drops_boilerplate_and_the_details_have_it_all(stor
     assert result(model)["products"][0]["description"] == f"{shared} {own.format(n=7)}"
     assert result(model)["unknown_ids"] == ["x"]
     assert (reply.text, reply.data) == ("Yes. Both are $20.00.", {})
+
+
+async def test_boilerplate_is_learnt_off_the_event_loop_and_once_an_import(store, ada, monkeypatch):
+    threads = []
+
+    def learn(descriptions):
+        threads.append(threading.current_thread())
+        return {}
+
+    monkeypatch.setattr("store.catalog.boilerplate._shared_runs", learn)
+    for _ in range(2):
+        sells(store, ["id,name,price,description", "1,Lamp,10,It is bright."])
+        await ada.presses("search_shopping_catalog", query="lamp")
+        await ada.presses("search_shopping_catalog", query="lamp")
+
+    assert len(threads) == 2
+    assert threading.current_thread() not in threads
 
 
 async def test_the_model_chooses_the_cards_and_numbers_follow_what_was_shown(ada, model):
