@@ -13,7 +13,7 @@ from protocol import Json
 from store.addresses import Address
 from store.checkout.model import Checkout
 from store.money import Money, nearest_minor
-from store.pricing.estimates import likely_shipping, room_for_goods
+from store.pricing.estimates import likely_total, room_for_goods
 
 BUDGET = "budget"  # Its entry for `forget`.
 
@@ -101,12 +101,9 @@ class AgainstBudget(Result):
 
 
 def _all_in(checkout: Checkout, to: Audience) -> int:
-    """The total, with the likely shipping if none is chosen yet."""
-    quote = checkout.quote
-    if not quote.ships or quote.shipping or quote.is_pickup or to.shop.connected:
-        return quote.total
-    goods = sum(line.net for line in quote.lines)
-    return quote.total + likely_shipping(to.shop.checkouts.rates, checkout.basket.address, goods)
+    if to.shop.connected:  # Its rates are known only by asking it about an address.
+        return checkout.quote.total
+    return likely_total(to.shop.checkouts.rates, checkout.basket.address, checkout.quote)
 
 
 def _gap(amount: int, limit: int, to: Audience) -> str:

@@ -16,7 +16,7 @@ def added_percent(rates: Rates, address: Address, tax_class: str = STANDARD_TAX)
     return rate.percent if rate and not rates.tax.included else Decimal(0)
 
 
-def likely_shipping(rates: Rates, address: Address, goods: int) -> int:
+def _likely_shipping(rates: Rates, address: Address, goods: int) -> int:
     """The cheapest rate to the address. With none, to the shop's home or else its first zone."""
     if not address.address_country and rates.tax.home:
         country, _, region = rates.tax.home.partition("-")
@@ -41,7 +41,14 @@ def likely_extras(rates: Rates, items: Sequence[tuple[Variant, int]]) -> int:
         for item, count in items
     )
     ships = any(item.ships for item, _ in items)
-    return tax + (likely_shipping(rates, nowhere, goods) if ships else 0)
+    return tax + (_likely_shipping(rates, nowhere, goods) if ships else 0)
+
+
+def likely_total(rates: Rates, address: Address, quote: Quote) -> int:
+    """With the likely shipping, if that is still to be added."""
+    if not quote.ships or _has_its_shipping(quote):
+        return quote.total
+    return quote.total + _likely_shipping(rates, address, sum(line.net for line in quote.lines))
 
 
 def room_for_goods(rates: Rates, address: Address, quote: Quote | None, budget: int) -> int:
@@ -51,6 +58,10 @@ def room_for_goods(rates: Rates, address: Address, quote: Quote | None, budget: 
     left = budget - (quote.total - postage if quote else 0)
     place = quote.shipping.address if quote and quote.shipping else None
     factor = 1 + added_percent(rates, place or address) / 100
-    is_chosen = quote and (quote.shipping or quote.is_pickup)
-    shipping = postage if is_chosen else likely_shipping(rates, address, goods + int(left / factor))
-    return max(0, int((left - shipping) / factor))
+    if not (quote and _has_its_shipping(quote)):
+        postage = _likely_shipping(rates, address, goods + int(left / factor))
+    return max(0, int((left - postage) / factor))
+
+
+def _has_its_shipping(quote: Quote) -> bool:
+    return bool(quote.shipping) or quote.is_pickup or quote.will_ship_free

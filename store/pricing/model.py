@@ -101,6 +101,7 @@ class Quote:
     fees: tuple[Fee, ...] = ()
     awaits_place: bool = False  # It is for pickup, and the buyer has yet to say where.
     is_tax_estimated: bool = False  # At the home rate, which the address may change.
+    will_ship_free: bool = False  # No delivery is chosen yet, and a discount will pay for it.
 
     @property
     def tax(self) -> int:

@@ -49,7 +49,8 @@ def price(
     options += pickup_options(rates) if parcel else ()
     shipping, awaits_place = choose(options, basket, delivers=not rates.is_pickup_only)
     postage = shipping.price if shipping else 0
-    if postage and (waiver := next((offer for offer in offers if offer.free_shipping), None)):
+    waiver = next((offer for offer in offers if offer.free_shipping), None)
+    if postage and waiver:
         applied.append(discounting.applied(waiver, postage))
         postage = 0
 
@@ -93,6 +94,8 @@ def price(
     )
     if awaits_place:
         quote = replace(quote, awaits_place=True)
+    if waiver and not shipping:
+        quote = replace(quote, will_ship_free=True)
     if parcel and quote.tax and rates.tax_awaits(sold_at):
         quote = replace(quote, is_tax_estimated=True)
     return _rounded_down(quote, rates.total_step)

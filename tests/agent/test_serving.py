@@ -45,6 +45,19 @@ async def test_a_shopper_hears_at_once_when_the_total_breaks_the_budget(store, a
     assert "budget" not in (await ada.adds("milk")).text
 
 
+async def test_a_budget_counts_no_shipping_that_a_code_will_waive(ada, model):
+    await ada.presses("remember", budget=35)
+    await ada.presses("update_checkout", discount_codes=["SHIP"])
+    model.will("Hello.")
+
+    added = await ada.adds("teapot")
+    await ada.says("hm")
+
+    assert "over your budget" not in added.text
+    assert note(model)["budget_left_for_items"].startswith("about $2.81")
+    assert (await ada.gives_details()).total == 3190
+
+
 async def test_an_answer_that_cannot_be_sent_is_tried_once_more(ada, model):
     model.will(answer("I added the milk."), [add("milk"), answer("I added the milk.")])
     assert (await ada.says("milk")).items == {"milk": 1}
