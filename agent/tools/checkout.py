@@ -218,8 +218,11 @@ def _chosen(checkout: Checkout, say: Language) -> str:
         if option.is_pickup:
             return where_to_collect(option, say)
         return say("Shipping is now {option}.", option=option.title)
-    is_sent = checkout.quote.ships and not checkout.quote.is_pickup
-    return say("It will be delivered.") if is_sent else ""
+    if not checkout.quote.ships or checkout.quote.is_pickup:
+        return ""
+    if checkout.basket.wants_pickup:  # A shop that takes the payment here would have refused.
+        return say("If the shop offers pickup, choose it at its own checkout.")
+    return say("It will be delivered.")
 
 
 def _title(checkout: Checkout, variant_id: str) -> str:

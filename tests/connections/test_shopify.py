@@ -157,6 +157,16 @@ async def test_the_catalog_stays_in_step(shopify, connected, keys, pots):
     assert await catalog.products(CUP) == {}
 
 
+async def test_a_wish_to_pick_up_is_not_answered_with_a_delivery(connected):
+    ada = (await connected()).shopper()
+    await ada.adds(POT)
+
+    reply = await ada.says("I'll pick it up")
+
+    assert "delivered" not in reply.text
+    assert "If the shop offers pickup, choose it at its own checkout." in reply.text
+
+
 async def test_a_large_catalog_is_read_whole_through_throttling_and_the_paging_limit(
     shopify, connected, monkeypatch
 ):
