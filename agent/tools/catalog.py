@@ -12,10 +12,10 @@ from agent.replies.details import Details
 from agent.replies.products import WHOLE_LENGTH, Found
 from agent.replies.result import Result
 from agent.specialists.labels import traces_of
+from agent.tools.questions import is_asking
 from agent.tools.shop_tool import AS_WHOLE
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import kept_of, turn_of
-from language.questions import is_asking
 from store.catalog.errors import UnknownItem
 from store.catalog.model import Product, Search, SearchPage, Sort
 from store.conversations.model import Want

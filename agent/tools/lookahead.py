@@ -11,9 +11,9 @@ from agent.replies.answers import PoliciesRead
 from agent.replies.products import CARD_DETAILS, Found, InBasket
 from agent.tools.answering import AnsweringTools
 from agent.tools.catalog import PAGE_SIZE, presented, room_for
+from agent.tools.questions import is_asking
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import turn_of
-from language.questions import is_asking
 from protocol import Json
 from store.catalog.model import Product, Search, SearchPage
 from store.catalog.search.language import language_of

@@ -16,6 +16,7 @@ from agent.replies.result import Result
 from agent.replies.shipping import added_tax, shipping_rates
 from agent.tools.lookahead import Lookahead
 from agent.tools.orders import after_sale_news
+from agent.tools.questions import is_asking
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.meanwhile import tell_the_model
 from agent.turn.state import access_of, begin_turn, kept_of, turn_of
@@ -26,7 +27,6 @@ from constants import (
     ADK_SEARCH_RESULTS_STATE,
 )
 from language.orders.progress import progress
-from language.questions import is_asking
 from language.say import ENGLISH
 from protocol import Json
 from store.shop import Shop
