@@ -12,7 +12,7 @@ from store.catalog.errors import PageOutOfRange, QueryTooLong, TooManyCategories
 from store.catalog.model import Search, SearchPage
 from store.catalog.repository import products_by_number, top_categories
 from store.catalog.search import terms
-from store.catalog.search.index import Hits, Index, any_of
+from store.catalog.search.index import Hits, Index, Postings, any_of
 from store.catalog.search.language import language_of
 from store.catalog.search.offers import ANY_PRICE, Offer, Offers, price_range
 from store.catalog.search.query import Concept, QueryPlanner
@@ -89,7 +89,8 @@ class _Edition:
         common = COMMON_SYNONYMS if stored.language == "en" else SIZES
         self.planner = QueryPlanner(self.language, [*common, *synonyms])
         self.speller = Speller(self.language, stored.words.split())
-        index = Index(conn, self.build)
+        self.postings = Postings(self.build)
+        index = Index(conn, self.postings)
         self.everything = index.having([terms.EVERYTHING])
         self.may_be_reduced = index.having([terms.MAY_BE_REDUCED])
         self.brevity = index.tally(terms.BREVITY)
@@ -165,7 +166,7 @@ class _Finder:
 
     def __init__(self, conn: Connection, edition: _Edition, search: Search, now: float) -> None:
         self._edition, self._language = edition, edition.language
-        self._index = Index(conn, edition.build)
+        self._index = Index(conn, edition.postings)
         self._filler = self._language.filler_in(search.text) | OPTION_NAMES
         self._typed = self._language.words(search.text)
         for word in SALE_WORDS.get(self._language.code, set()).intersection(self._typed):

@@ -4,7 +4,7 @@ The sets are combined here and not in SQL, so both databases give the same resul
 word costs little more than a rare one.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,9 +16,12 @@ from store.catalog.search.query import Concept, Phrase
 from store.catalog.search.tally import Tally
 from store.catalog.tables import postings
 
+KEPT_BYTES = 32 * 2**20
+
 _PLACES = (terms.ANYWHERE, terms.LABEL, terms.TITLE, terms.KIND, terms.OPTION)
 _MAX_DIGITS = 63
 _TERMS_AT_ONCE = 5000
+_BYTES_OF_AN_ENTRY = 300
 
 _terms: Any = bindparam("terms", expanding=True)
 _POSTINGS = select(postings.c.term, postings.c.numbers).where(
@@ -37,21 +40,41 @@ class Hits:
     option: BitMap
 
 
+class Postings:
+    """One build's sets, which never change, so those read lately are kept. Threads may share it."""
+
+    def __init__(self, build: int) -> None:
+        self._build = build
+        self._kept: dict[str, BitMap] = {}
+        self._kept_bytes = 0
+
+    def read(self, conn: Connection, wanted: Collection[str]) -> dict[str, BitMap]:
+        kept = self._kept
+        found = {term: kept[term] for term in wanted if term in kept}
+        fresh = {term: BitMap() for term in wanted if term not in found}
+        missing, size = list(fresh), sum(len(term) + _BYTES_OF_AN_ENTRY for term in fresh)
+        for start in range(0, len(missing), _TERMS_AT_ONCE):
+            values = {"build": self._build, "terms": missing[start : start + _TERMS_AT_ONCE]}
+            for term, numbers in conn.execute(_POSTINGS, values).all():
+                fresh[term] |= BitMap.deserialize(numbers)
+                size += len(numbers)
+        self._kept_bytes += size
+        if self._kept_bytes > KEPT_BYTES:
+            self._kept, self._kept_bytes = {}, 0
+        else:
+            kept |= fresh
+        return found | fresh
+
+
 class Index:
     """One search's view. It reads each term once. Never change a set that it returns."""
 
-    def __init__(self, conn: Connection, build: int) -> None:
-        self._conn = conn
-        self._build = build
+    def __init__(self, conn: Connection, postings: Postings) -> None:
+        self._conn, self._postings = conn, postings
         self._sets: dict[str, BitMap] = {}
 
     def read(self, wanted: Iterable[str]) -> None:
-        missing = list(set(wanted).difference(self._sets))
-        self._sets |= {term: BitMap() for term in missing}
-        for start in range(0, len(missing), _TERMS_AT_ONCE):
-            values = {"build": self._build, "terms": missing[start : start + _TERMS_AT_ONCE]}
-            for term, numbers in self._conn.execute(_POSTINGS, values).all():
-                self._sets[term] |= BitMap.deserialize(numbers)
+        self._sets |= self._postings.read(self._conn, set(wanted).difference(self._sets))
 
     def having(self, wanted: Sequence[str], prefix: str = "") -> BitMap:
         """The products with all of these terms."""
