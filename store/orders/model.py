@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import TypeVar
 
 from store.addresses import Buyer, Recipient
@@ -76,8 +77,10 @@ class OrderSearch:
     is_test: bool | None = None  # None finds both.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Order:
+    """What is read once for each line is cached, or a long order would take quadratic time."""
+
     id: str
     token: str
     is_test: bool
@@ -110,7 +113,7 @@ class Order:
     def created_at(self) -> float:
         return self.events[0].at
 
-    @property
+    @cached_property
     def status(self) -> OrderStatus:
         if self.cancellation:
             return OrderStatus.CANCELED
@@ -224,12 +227,12 @@ class Order:
     def charged_back(self) -> int:
         return sum(dispute.amount for dispute in self.disputes if dispute.kind == "dispute_lost")
 
-    @property
+    @cached_property
     def unfulfilled(self) -> Quantities:
         gone: list[Fulfilled | LinesDropped] = [*self.fulfilments, *self._events(LinesDropped)]
         return self._without(event.lines for event in gone)
 
-    @property
+    @cached_property
     def kept(self) -> Quantities:
         """What was bought, less what was dropped before it shipped."""
         return self._without(dropped.lines for dropped in self._events(LinesDropped))
@@ -281,7 +284,7 @@ class Order:
     def refundable(self) -> int:
         return max(self.quote.total - self.refunded - self.charged_back, 0)
 
-    @property
+    @cached_property
     def unrefunded(self) -> Quantities:
         return self._without(refund.lines for refund in self._standing_refunds)
 
