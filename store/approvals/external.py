@@ -26,7 +26,7 @@ def proposal(ticket: Ticket) -> str:
         return format_money(amount, quote.currency)
 
     text = f"Order {ticket.reference} for {money(quote.total)}. {ticket.why}\n"
-    text += f"Buyer: {basket.recipient.name} <{basket.buyer.email}>\n"
+    text += f"Buyer: {basket.buyer.name or basket.recipient.name} <{basket.buyer.email}>\n"
     if quote.shipping and quote.is_pickup:
         text += f"Pickup: {quote.shipping.title}\n"
     elif quote.ships:

@@ -66,7 +66,8 @@ def _buyer_without(person: Mentions, buyer: Buyer) -> Buyer:
 def _blank_basket(basket: Basket) -> Basket:
     address = _taxed_in(basket.address)
     nobody = replace(basket, buyer=Buyer(), named_recipient=Recipient(), instrument=None)
-    return replace(nobody, address=address, consent={}, note="")
+    codes = tuple(code for code in basket.codes if "@" not in code)  # Typed in the wrong box.
+    return replace(nobody, address=address, consent={}, note="", codes=codes)
 
 
 def _taxed_in(address: Address) -> Address:

@@ -90,7 +90,7 @@ async def test_erasing_removes_a_note_from_checkouts_and_payments_too(store):
     await mira.presses("update_checkout", note="Leave it with Noor")
     await mira.pays()
     await mira.adds("oat")
-    await mira.presses("update_checkout", note="Noor has moved to Elm St")
+    await mira.presses("update_checkout", note="Noor has moved", discount_codes=[MIRA])
 
     await store.shop.customers.erase(MIRA, "sam")
 
