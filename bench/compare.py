@@ -30,6 +30,7 @@ IN_WORDS = {
         "make that three oat cookies",
     ),
 }
+CPU_ROUNDS = 21
 BOUGHT = [("oat cookies", 3), ("strawberries", 1)]
 
 
@@ -79,9 +80,12 @@ class Bench:
             "Model calls": alone["model_calls_per_journey"],
             "KB sent to the model": alone["prompt_bytes_per_journey"] / 1000,
             "Wall time with a 500 ms model, s": slow["latency_ms"]["journey"]["p50"] / 1000,
-            "Server CPU, ms": alone["cpu_ms_per_journey"],
             "Journeys a second, 16 shoppers": crowd["journeys_per_s"],
         }
+
+    async def cpu(self, who: Contender) -> dict[str, float]:
+        """Short, so that there can be many: a shared machine's speed drifts within seconds."""
+        return {"Server CPU, ms": (await self.journeys(who, 10))["cpu_ms_per_journey"]}
 
     async def long_conversation(self, who: Contender) -> dict[str, float]:
         self.model.set(delay_ms=0, sets_last_step=who.sets_last_step)
@@ -151,6 +155,7 @@ async def compare(contenders: list[Contender], model: Model, given: argparse.Nam
         await medians(
             "Five-step journey",
             *[bench.one_round] * given.rounds,
+            *[bench.cpu] * CPU_ROUNDS,
             partial(bench.memory, count=given.memory_journeys),
             bench.long_conversation,
         )
