@@ -64,12 +64,11 @@ class AgainstBudget(Result):
     def for_model(self, to: Audience) -> Json:
         checkout, told, gaps, room = self.checkout, " | ".join(self.kept.told), {}, None
         quote = checkout.quote if checkout else None
-        for figure in sorted({amount.value for amount in amounts(told)}):
-            if checkout and quote and quote.lines:
+        if checkout and checkout.quote.lines:
+            for figure in sorted({amount.value for amount in amounts(told)}):
                 limit = nearest_minor(float(figure), to.shop.currency)
-                goods = sum(line.net for line in quote.lines)
                 gaps[to.money(limit)] = {
-                    "items_alone": _gap(goods, limit, to),
+                    "items_alone": _gap(checkout.quote.net, limit, to),
                     "with_tax_and_shipping": _gap(_all_in(checkout, to), limit, to),
                 }
         if self.kept.budget and not to.shop.connected:

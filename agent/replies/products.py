@@ -48,7 +48,7 @@ class Found(Result):
         page = self.page
         products = [
             _view(product, to)
-            | described(product, self.records.get(product.id, product), self.room)
+            | self._described(product, self.room)
             | present(
                 {"kind": product.category, "has_what_they_avoid": self.ruled_out.get(product.id)}
             )
@@ -62,6 +62,9 @@ class Found(Result):
             "all_that_is_sold": list(page.whole_range),
         }
         return {"products": products} | present(more)
+
+    def _described(self, product: Product, room: int) -> Json:
+        return _described(product, self.records.get(product.id, product), room)
 
     def descriptions(self) -> Iterator[str]:
         return (product.description for product in self.records.values())
@@ -114,8 +117,7 @@ class Found(Result):
         state[ADK_SEARCH_RESULTS_STATE] = shown
         # The next question is most often about these, and then takes no call to look them up.
         state[CARD_DETAILS] = [
-            {"n": n, "title": product.title}
-            | described(product, self.records.get(product.id, product), WHOLE_LENGTH)
+            {"n": n, "title": product.title} | self._described(product, WHOLE_LENGTH)
             for n, product in enumerate(self.page.products[:WHOLE_CARDS], start=1)
         ]
 
@@ -154,7 +156,7 @@ class InBasket(Result):
 
     def for_model(self, to: Audience) -> Json:
         wholes = (replace(product, variant_named=False) for product in self.products)
-        return {"basket_details": [_view(p, to) | described(p, p, WHOLE_LENGTH) for p in wholes]}
+        return {"basket_details": [_view(p, to) | _described(p, p, WHOLE_LENGTH) for p in wholes]}
 
     def on_record(self, to: Audience) -> Iterable[str]:
         return prices_of(self.products, to)
@@ -163,7 +165,7 @@ class InBasket(Result):
         return (product.description for product in self.products)
 
 
-def described(abridged: Product, record: Product, room: int) -> Json:
+def _described(abridged: Product, record: Product, room: int) -> Json:
     """In whole if there is room, or else by an excerpt."""
     if not room or len(record.description) > room:
         return present({"about": shorten(abridged.description, max(room, DESCRIPTION_LENGTH))})

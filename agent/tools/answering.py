@@ -122,7 +122,6 @@ def _as_card(product: Product) -> Product:
 
 def _cited(sources: list[str], context: ToolContext) -> list[Passage]:
     """Only what the model was given to read."""
-    turn = turn_of(context)
-    results = (*turn.ends.noted, *(step.result for step in turn.steps))
+    results = turn_of(context).read
     read = (p for result in results if isinstance(result, PoliciesRead) for p in result.passages)
     return [passage for passage in dict.fromkeys(read) if passage.source in sources]

@@ -195,8 +195,8 @@ async def _checked(
 
 
 def _known(context: ToolContext) -> tuple[ShopError, ...]:
-    shown = turn_of(context).ends.shown
-    return shown.checkout.warnings if shown else ()
+    before = turn_of(context).ends.checkout
+    return before.warnings if before else ()
 
 
 def _sums(checkout: Checkout, context: ToolContext) -> Json:
@@ -204,7 +204,7 @@ def _sums(checkout: Checkout, context: ToolContext) -> Json:
     turn = turn_of(context)
     if turn.message.actions:
         return {}
-    to, before = turn.audience.model, turn.ends.shown and turn.ends.shown.checkout
+    to, before = turn.audience.model, turn.ends.checkout
     sums = AgainstBudget(kept_of(context), checkout).for_model(to)
     if before and before.id == checkout.id:
         change = checkout.quote.subtotal - before.quote.subtotal

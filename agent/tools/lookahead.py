@@ -77,7 +77,7 @@ class Lookahead:
             found[phrase] = await presented(page, context)
         turn = turn_of(context)
         if turn.preview and not _CONTACT_DETAILS.search(heard[:READ_LENGTH]):
-            held = turn.ends.shown.checkout if turn.ends.shown else None
+            held = turn.ends.checkout
             in_basket = held.basket.quantities if held and held.status.is_open else {}
             if products := self._worth_showing(found, in_basket):
                 await turn.preview(Found(SearchPage(products)), turn.audience)

@@ -93,7 +93,7 @@ def _named(sources: Sequence[Source], say: Language) -> str:
 
 def _over_budget(turn: Turn, found: Findings, stored: Mapping[str, Any], state: Memory) -> str:
     """Said when the figures change, so that a shopper who does not mind is not nagged."""
-    checkout = found.checkout or (turn.ends.shown.checkout if turn.ends.shown else None)
+    checkout = found.checkout or turn.ends.checkout
     if not checkout:
         return ""
     warning = AgainstBudget(kept_in(turn, stored), checkout).in_words(turn.audience)

@@ -32,8 +32,7 @@ _ORDER_WORDS: dict[Claim, str] = {
 def made_up_in(text: str, context: Context) -> MadeUp | None:
     """Why these words may not be sent to the shopper."""
     turn, state = turn_of(context), context.session.state
-    results = (*turn.ends.noted, *(step.result for step in turn.steps))
-    read = [text for result in results for text in result.descriptions()]
+    read = [text for result in turn.read for text in result.descriptions()]
     read += [card.get("description", card.get("about", "")) for card in state.get(CARD_DETAILS, [])]
     if not has_known_amounts(without_quotations(text, read), context):
         return "amount"
@@ -47,8 +46,7 @@ def _has_happened(claim: Claim, context: Context) -> bool:
     if _from_other_tools(context):
         return True  # Only the merchant knows what their own tools do.
     if claim in _ORDER_WORDS:
-        results = (turn.ends.shown, *turn.ends.noted, *(step.result for step in turn.steps))
-        views = [result.for_model(turn.audience.model) for result in results if result]
+        views = [result.for_model(turn.audience.model) for result in turn.read]
         orders = [view.get("checkout", {}).get("order", "") for view in views]
         orders += [view.get("found_order", {}).get("state", "") for view in views]
         return bool(re.search(_ORDER_WORDS[claim], " ".join([turn.ends.earlier_order, *orders])))
@@ -100,8 +98,6 @@ def has_known_amounts(text: str, context: Context, passage: str = "") -> bool:
 
     events, history = events_of_turn(context.session), state.get(ADK_HISTORY_STATE, [])
     heard, others = all_heard(context), _from_other_tools(context)
-    results = [step.result for step in turn.steps]
-    results += filter(None, (turn.ends.shown, *turn.ends.noted))
     # Both sides go through the same reader, so "1.250" means the same in each.
     records = " | ".join(
         [
@@ -113,7 +109,7 @@ def has_known_amounts(text: str, context: Context, passage: str = "") -> bool:
             *(said for _, said in history),
             *_noted(state.get(ADK_SEARCH_RESULTS_STATE, [])),
             *_noted(state.get(ADK_PROPOSAL_STATE, [])),
-            *(text for result in results for text in result.on_record(turn.audience.model)),
+            *(text for result in turn.read for text in result.on_record(turn.audience.model)),
         ]
     )
     known = {amount.value for amount in amounts(records)} | limits(heard) | numbers(others)

@@ -19,6 +19,7 @@ from agent.turn.closing import after_presses
 from agent.turn.events import events_of_turn, words_in
 from agent.turn.state import Turn, access_in, turn_of
 from constants import ADK_HISTORY_STATE, ADK_KEPT_STATE, ADK_LANGUAGE_STATE
+from store.checkout.model import Checkout
 from store.conversations.model import Stored
 
 Record = CheckoutShown | OrderShown
@@ -81,8 +82,7 @@ async def catch_up(turn: Turn, session: Session, stored: Stored) -> None:
 
 def codes_seen(turn: Turn) -> set[str]:
     """The discount codes that the model was told of, or set itself."""
-    told = [turn.ends.shown, *turn.ends.noted]
-    shown = (view.checkout.basket.codes for view in told if isinstance(view, CheckoutShown))
+    shown = (checkout.basket.codes for checkout in _told_of(turn))
     own = (s.arguments.get("discount_codes") for s in turn.steps if isinstance(s.result, Done))
     return {code for codes in (*shown, *own) for code in codes or ()}
 
@@ -91,11 +91,15 @@ def is_new_to_the_model(turn: Turn, variant_id: str) -> bool:
     """Whether the model takes it that the basket has none of this."""
     if turn.message.actions or turn.ends.note is None:
         return False
-    told = [turn.ends.shown, *turn.ends.noted]
-    shown = (view.checkout for view in told if isinstance(view, CheckoutShown))
-    held = {key for seen in shown if seen.status.is_open for key in seen.basket.quantities}
+    held = {key for seen in _told_of(turn) if seen.status.is_open for key in seen.basket.quantities}
     own = [s.arguments.get("product_id") for s in turn.steps if isinstance(s.result, Done)]
     return variant_id not in held and variant_id not in own
+
+
+def _told_of(turn: Turn) -> list[Checkout]:
+    """In the note, or as news of a button."""
+    told = [turn.ends.shown, *turn.ends.noted]
+    return [view.checkout for view in told if isinstance(view, CheckoutShown)]
 
 
 async def _revise_reply(turn: Turn, conversation_id: str, words: str, kept: Kept) -> None:

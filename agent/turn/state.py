@@ -21,7 +21,7 @@ from language.say import LOCALES
 from protocol.http.callers import Caller
 from protocol.ucp.terms import Terms
 from store.catalog.model import Variant
-from store.checkout.model import Access
+from store.checkout.model import Access, Checkout
 from store.conversations.model import OpenTurn
 from store.shop import Shop
 
@@ -55,6 +55,11 @@ class Bookends:
     closing: str = ""  # The shop's own end of the reply's text.
     account: str = ""  # The shop's account of each change, to stand beside a model's words.
 
+    @property
+    def checkout(self) -> Checkout | None:
+        """As it stood in the note."""
+        return self.shown.checkout if self.shown else None
+
 
 @dataclass(slots=True)
 class Meanwhile:
@@ -77,6 +82,12 @@ class Turn:
     meanwhile: Meanwhile = field(default_factory=Meanwhile)
     opened: OpenTurn | None = None  # None when ADK's own runner keeps the conversation.
     preview: Preview | None = None  # Shows products to a caller who is waiting on a stream.
+
+    @property
+    def read(self) -> list[Result]:
+        """All that the model was given: in the note, and by its calls."""
+        steps = (step.result for step in self.steps)
+        return [*filter(None, [self.ends.shown]), *self.ends.noted, *steps]
 
     def __deepcopy__(self, memo: object) -> "Turn":
         # ADK copies state between events, and there must stay one of these for each turn.
@@ -147,8 +158,8 @@ def access_in(turn: Turn, conversation_id: str) -> Access:
     """A model may edit only the checkout that was current, or next, when it was briefed."""
     caller, subscriber = turn.message.caller, turn.message.terms.subscriber
     sequence = None if turn.ends.note is None else 0
-    if shown := turn.ends.shown:
-        sequence = shown.checkout.sequence + shown.checkout.status.is_finished
+    if shown := turn.ends.checkout:
+        sequence = shown.sequence + shown.status.is_finished
     return Access(
         "conversation",
         conversation_id,

@@ -48,12 +48,12 @@ def likely_total(rates: Rates, address: Address, quote: Quote) -> int:
     """With the likely shipping, if that is still to be added."""
     if not quote.ships or _has_its_shipping(quote):
         return quote.total
-    return quote.total + _likely_shipping(rates, address, sum(line.net for line in quote.lines))
+    return quote.total + _likely_shipping(rates, address, quote.net)
 
 
 def room_for_goods(rates: Rates, address: Address, quote: Quote | None, budget: int) -> int:
     """What more can go in the basket, at shelf prices, and leave enough for tax and shipping."""
-    goods = sum(line.net for line in quote.lines) if quote else 0
+    goods = quote.net if quote else 0
     postage = quote.shipping.price - quote.shipping_discount if quote and quote.shipping else 0
     left = budget - (quote.total - postage if quote else 0)
     place = quote.shipping.address if quote and quote.shipping else None

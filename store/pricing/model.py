@@ -140,6 +140,11 @@ class Quote:
         return sum(line.subtotal for line in self.lines)
 
     @property
+    def net(self) -> int:
+        """What the goods cost after discounts, which is what earns free shipping."""
+        return sum(line.net for line in self.lines)
+
+    @property
     def items_discount(self) -> int:
         return sum(discount.amount for discount in self.discounts if discount.shares)
 

@@ -25,7 +25,7 @@ def shipping_outlook(
     rates: Rates, address: Address, quote: Quote | None
 ) -> dict[tuple[str, ...], list[Prospect]]:
     """By the places of each zone. With an address, only its own rates, under no place."""
-    goods = sum(line.net for line in quote.lines) if quote else 0
+    goods = quote.net if quote else 0
 
     def prospect(rate: ShippingRate) -> Prospect:
         price, per_kg = (to_minor(amount, rates.currency) for amount in (rate.price, rate.per_kg))
