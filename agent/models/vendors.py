@@ -62,7 +62,8 @@ def named_model(name: str, thinking: Thinking = "low") -> BaseLlm:
         raise SetupError(
             f"{name} needs GOOGLE_API_KEY, or GOOGLE_GENAI_USE_VERTEXAI=true for Vertex AI."
         )
-    return _Gemini(model=name, thinking=thinking)
+    # Given no options, its client answers a lost connection by sleeping up to 10 s and retrying.
+    return _Gemini(model=name, thinking=thinking, retry_options=types.HttpRetryOptions(attempts=1))
 
 
 class _Gemini(Gemini):

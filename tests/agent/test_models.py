@@ -15,7 +15,8 @@ from store.errors import SetupError
 from tests.agent.test_planner import ASK, PLAN, goals, picks, statuses
 from tests.support.models import HANG, call, failure, typed
 from tests.support.servers import serving
-from tests.support.vendors import OLD_CLAUDE, BrokenOff, CutOff, Vendors, Wait
+from tests.support.shoppers import Shopper
+from tests.support.vendors import OLD_CLAUDE, BrokenOff, CutOff, HungUp, Vendors, Wait
 
 ADD = call("add_to_checkout", product_id="oat")
 CLAUDE, GEMINI, GPT = "anthropic/claude-opus-5-5", "gemini-3.8-flash", "openai/gpt-6-luna"
@@ -64,6 +65,20 @@ async def test_another_vendors_model_shops_and_every_request_is_counted(open_a_s
     assert vendors.bodies[0]["model"] == name.partition("/")[2]
     assert json.dumps(vendors.bodies[-1]).count('"c1"') == 2
     assert await usage(store) == (3, 200, 20)
+
+
+@pytest.mark.parametrize("send", [Shopper.says, streams])
+@pytest.mark.parametrize("name", PROTOCOLS)
+async def test_only_the_shop_tries_again_after_a_dropped_connection(
+    open_a_shop, vendors, name, send
+):
+    store = await open_a_shop(named(name))
+    vendors.steps = [HungUp(), "Hello."]
+
+    reply = await send(store.shopper(), "hi")
+
+    assert reply.text == "Hello."
+    assert (await store.shop.conversations.usage_today()).calls == len(vendors.bodies) == 2
 
 
 async def test_a_server_that_reuses_a_calls_id_hides_no_result(open_a_shop, vendors):

@@ -28,6 +28,10 @@ class BrokenOff:
     text: str
 
 
+class HungUp:
+    """The connection closes before any answer, as an idle one may just when it is used."""
+
+
 @dataclass
 class Wait:
     """A 429 that says for how long."""
@@ -69,6 +73,9 @@ class Vendors:
         step = self.steps.pop(0)
         if isinstance(step, int):
             return _error(step)
+        if isinstance(step, HungUp):
+            request.transport.abort()
+            return web.Response()
         if isinstance(step, Wait):
             if protocol != "gemini":
                 return _error(429, {"Retry-After": str(step.seconds)})
