@@ -8,9 +8,8 @@ import warnings
 from collections.abc import Sequence
 from contextlib import aclosing
 from functools import partial
-from uuid import uuid4
 
-from google.adk.models import BaseLlm, FallbackModel, LlmCapabilities, LlmRequest, LlmResponse
+from google.adk.models import BaseLlm, FallbackModel, LlmCapabilities, LlmRequest
 from opentelemetry import metrics
 
 from agent.models.failures import cause_of, check_reply, may_pass, seconds_asked_for, words_of
@@ -139,17 +138,6 @@ class MeteredModel(BaseLlm):
         if whole and (usage := whole[-1].usage_metadata):
             meter.count_tokens(usage)
         check_reply(whole, request, stream)
-        _tell_calls_apart(whole, request)
         # Held back until now because tools run at the yield, outside the model's deadline.
         for response in whole:
             yield response
-
-
-def _tell_calls_apart(whole: Sequence[LlmResponse], request: LlmRequest) -> None:
-    """A server may number each reply's calls afresh, and one result would then hide another."""
-    parts = (part for content in request.contents for part in content.parts or ())
-    used = {part.function_call.id for part in parts if part.function_call}
-    for call in (call for response in whole for call in response.get_function_calls()):
-        if call.id and call.id in used:
-            call.id = f"call_{uuid4().hex[:24]}"
-        used.add(call.id)
