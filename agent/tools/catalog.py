@@ -12,9 +12,7 @@ from agent.replies.details import Details
 from agent.replies.products import WHOLE_LENGTH, Found
 from agent.replies.result import Result
 from agent.specialists.labels import traces_of
-from agent.tools.questions import is_asking
 from agent.tools.shop_tool import AS_WHOLE
-from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import kept_of, turn_of
 from store.catalog.errors import UnknownItem
 from store.catalog.model import Product, Search, SearchPage, Sort
@@ -98,7 +96,7 @@ async def presented(page: SearchPage, context: Context) -> Found:
 
 def room_for(count: int, context: Context) -> int:
     """For each of so many descriptions. A question may be settled anywhere in one."""
-    is_question = count and is_asking(heard_in(events_of_turn(context.session)))
+    is_question = count and turn_of(context).ends.is_question
     return min(WHOLE_LENGTH, DESCRIPTIONS_LENGTH // count) if is_question else 0
 
 

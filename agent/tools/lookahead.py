@@ -11,8 +11,6 @@ from agent.replies.answers import PoliciesRead
 from agent.replies.products import CARD_DETAILS, Found, InBasket
 from agent.tools.answering import AnsweringTools
 from agent.tools.catalog import PAGE_SIZE, presented, room_for
-from agent.tools.questions import is_asking
-from agent.turn.events import events_of_turn, heard_in
 from agent.turn.state import turn_of
 from protocol import Json
 from store.catalog.model import Product, Search, SearchPage
@@ -92,7 +90,7 @@ class Lookahead:
             for words, found in likely.items()
             if found.page.products
         }
-        if not is_asking(heard_in(events_of_turn(context.session))):
+        if not turn_of(context).ends.is_question:
             return {"likely": views}
         # Words in another language than the catalog's find nothing, whatever is sold.
         is_telling = turn_of(context).language in ("", self.desk.shop.settings.language)
@@ -114,11 +112,13 @@ class Lookahead:
         cards = {card.get("title") for card in context.session.state.get(CARD_DETAILS, [])}
         return InBasket([p for p in products if p.id not in read and p.title not in cards])
 
-    def policies(self, heard: str) -> PoliciesRead | None:
-        if self.desk.few_passages is not None and is_asking(heard):
+    def policies(self, heard: str, is_question: bool) -> PoliciesRead | None:
+        if self.desk.few_passages is not None and is_question:
             return PoliciesRead(heard, self.desk.few_passages, is_all=True)
+        if not is_question and _CONTACT_DETAILS.search(heard[:READ_LENGTH]):
+            return None  # Names and streets would only be taken for misspelt words.
         matches = self.desk.policies.find(heard[:READ_LENGTH], PASSAGES)
-        is_likely = is_asking(heard) or any(match.is_close for match in matches)
+        is_likely = is_question or any(match.is_close for match in matches)
         passages = [match.passage for match in matches]
         return PoliciesRead(heard, passages) if passages and is_likely else None
 

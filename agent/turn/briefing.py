@@ -16,9 +16,9 @@ from agent.replies.result import Result
 from agent.replies.shipping import added_tax, shipping_rates
 from agent.tools.lookahead import Lookahead
 from agent.tools.orders import after_sale_news
-from agent.tools.questions import is_asking
 from agent.turn.events import events_of_turn, heard_in
 from agent.turn.meanwhile import tell_the_model
+from agent.turn.questions import is_asking
 from agent.turn.state import access_of, begin_turn, kept_of, turn_of
 from constants import (
     ADK_EARLIER_LISTS_STATE,
@@ -79,6 +79,8 @@ class Briefing(BaseTool):
     async def _known(self, context: Context) -> Json:
         turn, state, shop = turn_of(context), context.session.state, self._shop
         kept, to = kept_of(context), turn.audience.model
+        heard = heard_in(events_of_turn(context.session))
+        turn.ends.is_question = is_asking(heard)
         known: Json = {"shopper": kept.for_model()}
 
         def note(result: Result) -> None:
@@ -91,7 +93,7 @@ class Briefing(BaseTool):
         if checkout := await shop.checkouts.find(access_of(context)):
             turn.ends.shown = await CheckoutShown(checkout).with_order(shop)
             known |= turn.ends.shown.for_model(to)
-            if not checkout.order:
+            if checkout.sequence and not checkout.order:
                 known["order"] = turn.ends.earlier_order = await self._earlier_order(context)
         else:
             known |= shipping_rates(None, to)
@@ -105,16 +107,15 @@ class Briefing(BaseTool):
         known["proposal"] = state.get(ADK_PROPOSAL_STATE)
         if not (ahead := self._lookahead):
             return known
-        heard = heard_in(events_of_turn(context.session))
         likely = await ahead.products(heard, context)
         known |= ahead.for_model(likely, context)
         turn.ends.noted += likely.values()
         known["today"] = f"{datetime.fromtimestamp(shop.clock(), UTC):%a %d %b %Y}"
-        if is_asking(heard):
+        if turn.ends.is_question:
             known[CARD_DETAILS] = state.get(CARD_DETAILS)
             note(await ahead.in_basket(basket, likely, context))
         known["tax"] = added_tax(basket, to)
-        if policies := ahead.policies(heard):
+        if policies := ahead.policies(heard, turn.ends.is_question):
             note(policies)
         return {"sells": await shop.catalog.categories(), "contact": ahead.desk.contact} | known
 

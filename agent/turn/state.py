@@ -47,6 +47,7 @@ class Bookends:
     """What the turn began and ended with."""
 
     note: str | None = None
+    is_question: bool = False  # So the model is given more to read.
     shown: CheckoutShown | None = None  # The checkout or order in the note.
     noted: list[Result] = field(default_factory=list)  # What it guesses will be needed.
     earlier_order: str = ""  # What the note says of the order before that checkout.
