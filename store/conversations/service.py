@@ -42,6 +42,7 @@ LEASE_SECONDS = 9
 PATIENCE_SECONDS = 60
 
 _LAST_PRESS = "last_press_at"  # In the state: the latest press that a turn has been given.
+_SAVED_AS = "saved_as_version"  # Beside the state: the version that saving it made.
 
 
 class Conversations:
@@ -138,7 +139,7 @@ class Conversations:
             raise MessageIdReused  # One message cannot be both typed and an action.
         return OpenTurn(
             lease,
-            stored=_stored(connection, lease, version, state),
+            stored=_stored(connection, lease, version, state, own_changes=lease.is_action),
             interrupts=lease.is_action and other_lease is not None,
             calls_today=repository.usage(connection, now).calls if counts_calls else 0,
             guests_calls_today=repository.guests_calls(connection, guest, now) if guest else None,
@@ -148,7 +149,8 @@ class Conversations:
         self, connection: Connection, lease: Lease, version: int, finished: FinishedTurn
     ) -> Stored | None:
         now, turn, guest = self._clock(), lease.turn, lease.guest
-        if not repository.store(connection, lease, version, json.dumps(finished.state), now):
+        document = json.dumps(finished.state | {_SAVED_AS: version + 1})
+        if not repository.store(connection, lease, version, document, now):
             return _stored(connection, lease, *repository.latest(connection, lease))
         repository.add_turn(connection, turn, finished, now)
         if guest and finished.usage.calls:
@@ -161,8 +163,12 @@ class Conversations:
         return None
 
 
-def _stored(connection: Connection, lease: Lease, version: int, document: str) -> Stored:
+def _stored(
+    connection: Connection, lease: Lease, version: int, document: str, own_changes: int = 0
+) -> Stored:
     state = json.loads(document)
+    if state.pop(_SAVED_AS, None) == version - own_changes:
+        return Stored(version, state, ())  # Any press would have made another version.
     pressed = presses.since(connection, lease.turn.conversation_id, state.get(_LAST_PRESS, 0))
     return Stored(version, state | {_LAST_PRESS: pressed[-1].at} if pressed else state, pressed)
 
