@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal
 
 from store.addresses import Address, Buyer, Recipient
@@ -189,7 +190,7 @@ class Record:
     subscriber: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Checkout:
     id: str
     token: str
@@ -209,7 +210,7 @@ class Checkout:
     def purchase(self) -> Purchase:
         return Purchase(self.basket, self.quote)
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Of this purchase in this checkout, since a conversation may buy the same thing twice."""
         return digest(self.id, self.purchase.fingerprint)

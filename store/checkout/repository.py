@@ -26,6 +26,7 @@ _FIND["cart"] = (
 _LAST_COMPLETED = _FIND["conversation"].where(checkouts.c.status == Status.COMPLETED.value)
 _LOCK = {by: statement.with_for_update() for by, statement in _FIND.items()}
 _LOCK_CONVERSATION = select(func.pg_advisory_xact_lock(func.hashtextextended(bindparam("key"), 0)))
+_LOCK_UNREAD = _LOCK["id"].with_only_columns(checkouts.c.id)
 _OPENED_AT = select(checkouts.c.created_at).where(checkouts.c.id == bindparam("key"))
 _INSERT = insert(checkouts)
 _UPDATE = update(checkouts).where(checkouts.c.id == bindparam("key"))
@@ -58,6 +59,12 @@ def by_id(connection: Connection, checkout_id: str, *, lock: bool = False) -> Re
     """For the shop's own work, whoever owns the checkout."""
     found = connection.execute((_LOCK if lock else _FIND)["id"], {"key": checkout_id})
     return _JSON.validate_json(found.scalar_one())
+
+
+def lock_unread(connection: Connection, checkout_id: str) -> None:
+    """On SQLite, every write transaction already has the whole database to itself."""
+    if is_postgres(connection):
+        connection.execute(_LOCK_UNREAD, {"key": checkout_id})
 
 
 def opened_at(connection: Connection, checkout_id: str) -> float:

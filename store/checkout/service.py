@@ -170,7 +170,13 @@ class Checkouts:
             last_seen = price(record.basket, {}, nothing, {}, record.expires_at)
             return frozen_view(replace(record, status=Status.CANCELED, frozen=last_seen))
         variants = self._variants(connection, record.basket)
-        return _open_view(record, self._price(connection, record, variants), access)
+        priced = self._price(connection, record, variants)
+        # The page proves what it showed by sending the fingerprint with the payment.
+        must_be_seen = access.by != "token" and not priced.problems
+        purchase = Purchase(record.basket, priced.quote)
+        if must_be_seen and record.shown.get(access.by) != purchase.fingerprint:
+            priced = replace(priced, problems=(QuoteChanged(),))
+        return _open_view(record, priced)
 
     async def _save(self, access: Access, work: Callable[[Connection], T]) -> T:
         save = self.db.jot if access.is_in_turn else self.db.write
@@ -229,7 +235,7 @@ class Checkouts:
             subscriber=access.subscriber or record.subscriber,
             expires_at=self.clock() + LIFETIME_SECONDS,
         )
-        return record, _open_view(record, priced, access)
+        return record, _open_view(record, priced)
 
     def _price(
         self, connection: Connection, record: Record, variants: Mapping[str, Variant]
@@ -276,23 +282,15 @@ async def _with_prices(transaction: Callable[[], Awaitable[T]]) -> T:
     raise CatalogChanged
 
 
-def _open_view(record: Record, priced: Priced, access: Access) -> Checkout:
-    basket, quote, problems = record.basket, priced.quote, priced.problems
-    # The page proves what it showed by sending the fingerprint with the payment.
-    is_unseen = access.by != "token" and (
-        record.shown.get(access.by) != Purchase(basket, quote).fingerprint
-    )
-    if is_unseen and not problems:
-        problems = (QuoteChanged(),)
-    status = Status.INCOMPLETE if problems else Status.READY
+def _open_view(record: Record, priced: Priced) -> Checkout:
     return Checkout(
         id=record.id,
         token=record.token,
-        status=status,
-        basket=basket,
-        quote=quote,
+        status=Status.INCOMPLETE if priced.problems else Status.READY,
+        basket=record.basket,
+        quote=priced.quote,
         expires_at=record.expires_at,
-        problems=problems,
+        problems=priced.problems,
         outcome=record.outcome,
         sequence=record.sequence,
     )

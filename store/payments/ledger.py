@@ -68,7 +68,7 @@ class Ledger:
         self._audit(connection, attempt, "payment_started")
 
     def opened(self, connection: Connection, attempt: Attempt, outside_id: str) -> Attempt:
-        _, attempt = lock(connection, attempt)
+        attempt = _locked(connection, attempt)
         if attempt.state is State.AUTHORIZING:
             attempt = replace(attempt, outside_id=outside_id)
             attempts.save(connection, attempt)
@@ -76,7 +76,7 @@ class Ledger:
 
     def prepared(self, connection: Connection, attempt: Attempt, provider_id: str) -> Attempt:
         """Remember where to find the payment, since its credential is never stored."""
-        _, attempt = lock(connection, attempt)
+        attempt = _locked(connection, attempt)
         jobs.remove(connection, TAKING_PAYMENTS, TAKING_PAYMENTS)
         if attempt.state is State.AUTHORIZING:
             attempt = replace(attempt, provider_id=provider_id)
@@ -129,13 +129,13 @@ class Ledger:
 
     def sent_before(self, connection: Connection, attempt: Attempt, paid_as: str) -> Attempt:
         """The checkout may have been paid under that reference, so it must not be paid again."""
-        _, attempt = lock(connection, attempt)
+        attempt = _locked(connection, attempt)
         attempts.save(connection, replace(attempt, cancels_checkout=True))
         jobs.report(connection, PAYMENT_TO_CHECK, attempt.order_id, _SENT_BEFORE.format(paid_as))
         return self.closed(connection, attempt, NotCharged(Cause.SENT_BEFORE))
 
     def capture_ended(self, connection: Connection, attempt: Attempt, state: State) -> Attempt:
-        _, attempt = lock(connection, attempt)
+        attempt = _locked(connection, attempt)
         if attempt.state is not State.ORDERED:
             return attempt
         jobs.remove(connection, SETTLE, attempt.id)
@@ -196,6 +196,12 @@ class Ledger:
 def lock(connection: Connection, attempt: Attempt) -> tuple[Record, Attempt]:
     record = records.by_id(connection, attempt.checkout_id, lock=True)
     return record, attempts.get(connection, attempt.id)
+
+
+def _locked(connection: Connection, attempt: Attempt) -> Attempt:
+    """The same lock, for a step that leaves the checkout as it is."""
+    records.lock_unread(connection, attempt.checkout_id)
+    return attempts.get(connection, attempt.id)
 
 
 def shortage(connection: Connection, attempt: Attempt) -> Cause | None:

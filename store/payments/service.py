@@ -126,10 +126,11 @@ class Payments:
         checkout = self.checkouts.view(connection, record, access)
         _check_payable(checkout, access, payment)
         client = access.client if record.owner == GUEST else None
-        is_first_try = self._check_limits(connection, checkout, client)
+        tries = attempts.count_for(connection, record.id)
+        is_first_try = self._check_limits(connection, checkout, tries, client)
         attempt = Attempt(
             # Not random: after a restore, a retry reaches the provider under the same keys.
-            id=f"attempt_{digest(record.token, attempts.count_for(connection, record.id))}",
+            id=f"attempt_{digest(record.token, tries)}",
             checkout_id=record.id,
             purchase=checkout.purchase,
             provider=self.settlement.provider.name,
@@ -142,10 +143,12 @@ class Payments:
         self.settlement.ledger.begin(connection, record, attempt, payment.request_key)
         return attempt, True
 
-    def _check_limits(self, connection: Connection, checkout: Checkout, client: str | None) -> bool:
+    def _check_limits(
+        self, connection: Connection, checkout: Checkout, tries: int, client: str | None
+    ) -> bool:
         """Returns whether neither the checkout nor the guest has tried in vain lately."""
         since = self.checkouts.clock() - FAILURE_WINDOW_SECONDS
-        on_checkout = attempts.fruitless(connection, "checkout_id", checkout.id, since)
+        on_checkout = tries and attempts.fruitless(connection, "checkout_id", checkout.id, since)
         by_guest = 0
         if client:
             attempts.lock_client(connection, client)
