@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Pool, event
+from sqlalchemy import Connection, Engine, event
 
 from server.cli import serve
 from store import open_shop
@@ -33,17 +33,14 @@ class Trap:
 
         @event.listens_for(Engine, "commit")
         def before_commit(connection: Connection) -> None:
-            if self.moment == UNCOMMITTED and connection.info.get("trapped"):
+            if connection.info.get("trapped"):
+                if self.moment == COMMITTED:
+                    connection.connection.commit()
                 _die()
 
         @event.listens_for(Engine, "rollback")
         def let_go(connection: Connection) -> None:
             connection.info.pop("trapped", None)
-
-        @event.listens_for(Pool, "checkin")
-        def after_commit(_: Any, record: Any) -> None:
-            if self.moment == COMMITTED and record.info.get("trapped"):
-                _die()
 
 
 def prepare(skipped: float, trap: Trap | None) -> None:

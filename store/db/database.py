@@ -52,6 +52,7 @@ class Database:
         # SQLite takes one writer at a time: a queue is fairer and cheaper than its busy loop.
         self._writers = ThreadPoolExecutor(THREADS if self.is_postgres else 1, "db-write")
         self._writes_queued = 0
+        self._sole_writer: Connection | None = None
         self._nearby = None if self.is_postgres else Nearby(address)
         self._watchdog = Watchdog() if self.is_postgres else None
 
@@ -91,7 +92,7 @@ class Database:
         """Commit durably if `work` returns; roll back if it raises."""
 
         def run() -> T:
-            with self.engine.connect() as connection, self._watched(connection), _begun(connection):
+            with self._to_write() as connection, self._watched(connection), _begun(connection):
                 return work(connection, *args, **kwargs)
 
         self._writes_queued += 1
@@ -112,11 +113,20 @@ class Database:
     def close(self) -> None:
         self._writers.shutdown()
         self._readers.shutdown()
+        if self._sole_writer:
+            self._sole_writer.close()
         if self._nearby:
             self._nearby.close()
         self.engine.dispose()
         if self._watchdog:
             self._watchdog.close()
+
+    def _to_write(self) -> AbstractContextManager[Connection]:
+        """SQLite's one writer thread has nobody to share a connection with, so it keeps one."""
+        if self.is_postgres:
+            return self.engine.connect()
+        self._sole_writer = self._sole_writer or self.engine.connect()
+        return nullcontext(self._sole_writer)
 
     def _watched(self, connection: Connection) -> AbstractContextManager[None]:
         return self._watchdog.watching(connection) if self._watchdog else nullcontext()

@@ -263,7 +263,9 @@ class Worker:
         try:
             while not (await asyncio.wait([work], timeout=LEASE_SECONDS / 3))[0]:
                 await self._db.write(_update, job, {"due_at": self._clock() + LEASE_SECONDS})
-            await self._db.write(_update, job, work.result())
+            # If a power cut brings a finished job back, it only runs once more.
+            save = self._db.write if work.result() else self._db.jot
+            await save(_update, job, work.result())
         except Exception:
             log.exception("Could not record a %s job; it will run again", job.kind)
         finally:
