@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import orjson
 from a2a.types import Message, Part, Role
+from google.protobuf.struct_pb2 import Struct
 
 from constants import AUTHORS_KEY
 from language.say import paragraphs
@@ -14,10 +15,8 @@ from protocol import Json
 PACKED = "$json"  # Marks a document that crosses the SDK as text. `wire` unpacks it.
 
 
-def _packed(key: str, document: object) -> Part:
-    part = Part()
-    part.data.struct_value.fields[PACKED].string_value = orjson.dumps({key: document}).decode()
-    return part
+def _pack(into: Struct, key: str, document: object) -> None:
+    into.fields[PACKED].string_value = orjson.dumps({key: document}).decode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,13 +45,15 @@ class Reply:
         return cls(**fields | {"awaiting": fields["awaiting"] and tuple(fields["awaiting"])})
 
     def message(self, context_id: str, task_id: str = "") -> Message:
-        return Message(
+        text = Part(text=self.text)
+        _pack(text.metadata, AUTHORS_KEY, self.authors)
+        message = Message(
             role=Role.ROLE_AGENT,
             message_id=self.message_id,
             context_id=context_id,
             task_id=task_id,
-            parts=[
-                Part(text=self.text, metadata={AUTHORS_KEY: self.authors}),
-                *(_packed(key, value) for key, value in self.data.items()),
-            ],
+            parts=[text],
         )
+        for key, document in self.data.items():
+            _pack(message.parts.add().data.struct_value, key, document)
+        return message

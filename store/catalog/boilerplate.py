@@ -55,6 +55,8 @@ def _shared_runs(descriptions: Sequence[str]) -> dict[Run, int]:
 
 def _without(shared: Mapping[Run, int], text: str) -> str:
     words = text.split()
+    if not shared:
+        return " ".join(words)
     counts = [shared.get(run, 0) for run in _runs(words)]
     # A common first word after it, such as "The", makes a run that is far rarer than those before.
     starts = (at for at, n in enumerate(counts) if 2 * n > max(counts[max(0, at - RUN) : at + RUN]))
