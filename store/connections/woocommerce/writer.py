@@ -200,7 +200,7 @@ def _exact_discounts(order: Json, quote: Quote) -> Json:
         return {}
     theirs = sum(minor(line[n], quote.currency) for line in lines for n in ("total", "total_tax"))
     is_off = minor(order["total"], quote.currency) != quote.total
-    if not (is_off and 0 < abs(theirs - sum(line.net for line in quote.lines)) <= len(lines)):
+    if not (is_off and 0 < abs(theirs - quote.net) <= len(lines)):
         return {}
     percents = {rate["rate_id"]: Decimal(str(rate["rate_percent"])) for rate in order["tax_lines"]}
 
