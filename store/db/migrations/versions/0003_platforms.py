@@ -1,12 +1,17 @@
 """Action leases, shared limits, job lanes, and what Google and chat hosts need of a catalog."""
 
+import re
+from collections import Counter
+
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, Text, text
 
-from store.catalog.pictures import PictureSites
-
 revision = "0003"
 down_revision = "0002"
+
+# Copied from the catalog's rules, which may change while a migration must not.
+_MOST_SITES, _MOST_COUNTED = 50, 10_000
+_ORIGIN = re.compile(r"^https?://[a-z0-9.-]+(?::[0-9]+)?(?=[/?#]|$)", re.I | re.M | re.A)
 
 
 def upgrade() -> None:
@@ -54,12 +59,14 @@ def _spread_model_usage() -> None:
 
 def _count_picture_sites() -> None:
     op.add_column("catalog", Column("picture_sites", Text, nullable=False, server_default=""))
-    sites, live = PictureSites(), "slot = (SELECT slot FROM catalog)"
+    sites, live = Counter[str](), "slot = (SELECT slot FROM catalog)"
     stored = text(
         f"SELECT image FROM variants WHERE {live}"
         f" UNION ALL SELECT pictures FROM products WHERE {live}"
     )
     for links in op.get_bind().scalars(stored.execution_options(yield_per=10_000)):
-        sites.count(links or "")
+        sites.update(map(str.lower, _ORIGIN.findall(links or "")))
+        if len(sites) > _MOST_COUNTED:
+            sites = Counter(dict(sites.most_common(_MOST_COUNTED // 2)))
     keep = text("UPDATE catalog SET picture_sites = :sites")
-    op.execute(keep.bindparams(sites="\n".join(sites.most_used())))
+    op.execute(keep.bindparams(sites="\n".join(site for site, _ in sites.most_common(_MOST_SITES))))
