@@ -9,10 +9,12 @@ from store.approvals.model import Decision, Ticket, Verdict
 from store.db import audit, jobs
 from store.errors import Conflict, InvalidInput, SetupError
 from store.importing import import_catalog
+from tests.api.platforms import PROFILE, Platform, shipping, whole
 from tests.support.models import call
 from tests.support.servers import eventually, serving
 from tests.support.shoppers import Refused, Reply, payment
 from tests.support.stripe_fake import APPROVED
+from tests.support.ucp import EVERYTHING, Web, profile
 
 CARD = APPROVED, "stripe_card"
 DAY = 86400
@@ -354,6 +356,21 @@ async def test_a_broken_or_strange_external_system_never_approves(
 
     await store.after(31)
     assert len(await store.orders()) == 1
+
+
+async def test_the_approver_is_told_who_buys_a_gift_and_not_who_gets_it(service, open_a_shop):
+    web = Web({PROFILE: profile("2026-08-25", EVERYTHING)})
+    store = await open_a_shop(approval={"over": 1}, transport=web.transport())
+    mira = Platform(store.http)
+    gift = whole(knife=1) | {"fulfillment": shipping(first_name="Noor", last_name="Haddad")}
+    await mira.pays(await mira.call("create_checkout", **gift))
+
+    await store.after()
+
+    [waiting], [sent] = await store.shop.approvals.pending(), service.tickets.values()
+    assert waiting.attempt.purchase.basket.recipient.name == "Noor Haddad"
+    assert "Buyer: Mira Okafor <mira@example.com>" in sent["proposal"]
+    assert "Noor" not in sent["proposal"]
 
 
 async def test_a_long_basket_is_summarised_to_fit_the_proposal(service, store, ada, tmp_path):
