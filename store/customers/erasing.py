@@ -1,4 +1,4 @@
-"""Erasing a person, in one transaction."""
+"""Erasing what was found of a person. It holds locks, so it never searches the whole shop."""
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -6,16 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import Connection, delete, or_, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from store.aftersale.tables import threads
 from store.approvals.tables import tickets
 from store.checkout import repository as records
 from store.checkout.model import DeliveryMethod
-from store.conversations.model import conversation_key
 from store.conversations.tables import a2a_tasks, conversations, turns
 from store.customers import blanking
-from store.customers.finding import Found
+from store.customers.finding import Copies, Found
 from store.customers.mentions import Mentions
 from store.db import mail
 from store.db.mail import MAIL
@@ -71,11 +70,15 @@ def erase(connection: Connection, person: Mentions, own: Found, others: Found) -
     discount_uses.forget(connection, person.email)
     decided = tickets.c.attempt_id.in_([attempt.id for attempt in own.attempts])
     connection.execute(update(tickets).where(decided).values(reason=None, next_action=None))
-    _forget_replies(connection, person, [record.id for record in own.checkouts])
-    _forget_talk(connection, person, own.conversations | others.conversations)
+    _forget_talk(connection, own.conversations | others.conversations)
     written = own.threads | others.threads
     connection.execute(delete(threads).where(threads.c.id.in_(written)))
     _forget_mail(connection, person, written | own.references)
+
+
+def forget_copies(connection: Connection, copies: Copies) -> None:
+    connection.execute(delete(idempotency_keys).where(idempotency_keys.c.id.in_(copies.replies)))
+    connection.execute(delete(a2a_tasks).where(a2a_tasks.c.id.in_(copies.tasks)))
 
 
 def _as_they_stand(connection: Connection, found: Found) -> Found:
@@ -115,19 +118,7 @@ def _rewrite(connection: Connection, order: Order, change: Callable[[Order], Ord
             connection.execute(one.values(payload=payload.decode()))
 
 
-def _forget_replies(connection: Connection, person: Mentions, checkout_ids: list[str]) -> None:
-    keys = idempotency_keys.c
-    naming = keys.id.in_(person.rows(connection, keys.id, keys.reply))
-    about = (keys.reply.contains(checkout_id, autoescape=True) for checkout_id in checkout_ids)
-    connection.execute(delete(idempotency_keys).where(or_(naming, *about)))
-
-
-def _forget_talk(connection: Connection, person: Mentions, ids: Collection[str]) -> None:
-    tasks = person.rows(connection, a2a_tasks.c.id, a2a_tasks.c.document)
-    for task in connection.execute(select(*a2a_tasks.c["id", "context_id", "owner"])):
-        if conversation_key(task.context_id, task.owner) in ids:
-            tasks.add(task.id)
-    connection.execute(delete(a2a_tasks).where(a2a_tasks.c.id.in_(tasks)))
+def _forget_talk(connection: Connection, ids: Collection[str]) -> None:
     connection.execute(delete(conversations).where(conversations.c.id.in_(ids)))
     connection.execute(delete(turns).where(turns.c.conversation_id.in_(ids)))
 

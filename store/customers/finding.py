@@ -8,8 +8,10 @@ from store.aftersale.tables import threads
 from store.checkout import repository as records
 from store.checkout.model import Record
 from store.checkout.tables import checkouts
-from store.conversations.tables import conversations, turns
+from store.conversations.model import conversation_key
+from store.conversations.tables import a2a_tasks, conversations, turns
 from store.customers.mentions import Mentions
+from store.db.tables import idempotency_keys
 from store.orders import repository as book
 from store.orders.model import Order
 from store.orders.tables import orders
@@ -33,6 +35,17 @@ class Found:
 
     def __bool__(self) -> bool:
         return any((self.orders, self.checkouts, self.attempts, self.conversations, self.threads))
+
+
+@dataclass(frozen=True, slots=True)
+class Copies:
+    """The ids of stored answers that repeat a person's details."""
+
+    replies: set[str]
+    tasks: set[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.replies or self.tasks)
 
 
 def find(connection: Connection, person: Mentions) -> tuple[Found, Found]:
@@ -87,3 +100,17 @@ def find(connection: Connection, person: Mentions) -> tuple[Found, Found]:
         spoken - talks,
         written - own_threads,
     )
+
+
+def find_copies(connection: Connection, person: Mentions, own: Found, others: Found) -> Copies:
+    keys = idempotency_keys.c
+    replies = person.rows(connection, keys.id, keys.reply)
+    if about := [keys.reply.contains(record.id, autoescape=True) for record in own.checkouts]:
+        replies.update(connection.scalars(select(keys.id).where(or_(*about))))
+
+    tasks = person.rows(connection, a2a_tasks.c.id, a2a_tasks.c.document)
+    talks = own.conversations | others.conversations
+    for task in connection.execute(select(*a2a_tasks.c["id", "context_id", "owner"])):
+        if conversation_key(task.context_id, task.owner) in talks:
+            tasks.add(task.id)
+    return Copies(replies, tasks)

@@ -17,7 +17,7 @@ from store.aftersale import repository as inbox
 from store.approvals.tables import tickets
 from store.conversations.tables import turns
 from store.customers import erasing
-from store.customers.finding import Found, find
+from store.customers.finding import Found, find, find_copies
 from store.customers.mentions import Mentions
 from store.db import audit
 from store.db.database import Database
@@ -72,14 +72,19 @@ class Customers:
             raise Conflict("Nothing was erased, as the records have changed. Look again.")
         if held.unfinished:
             raise Conflict(" ".join(("Nothing was erased.", *held.unfinished)))
+        copies = await self.db.read(find_copies, person, own, others)
 
         def write(connection: Connection) -> None:
             erasing.erase(connection, person, own, others)
+            erasing.forget_copies(connection, copies)
             self._audit(connection, staff, "customer_erased", own)
 
         # Files go first: once the records are blank, nothing leads to them.
         await asyncio.to_thread(self._delete_mail, person, own.references)
         await self.db.write(write)
+        # The search held no lock, so a request may have copied the records before they were blank.
+        if late := await self.db.read(find_copies, person, own, others):
+            await self.db.write(erasing.forget_copies, late)
         return held
 
     async def _find(self, person: Mentions) -> tuple[Found, Found]:

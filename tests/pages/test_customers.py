@@ -1,11 +1,16 @@
 """Exporting and erasing a person."""
 
+import asyncio
 import json
 import re
+from email.message import EmailMessage
 
 import pytest
+from sqlalchemy import func, select
 
 from store.approvals.model import Decision, Verdict
+from store.conversations.tables import a2a_tasks
+from store.customers.mentions import Mentions
 from store.errors import Conflict, NotFound
 from store.following.books import Books
 from store.orders.subscribers import MERCHANT_WEBHOOK
@@ -15,7 +20,7 @@ from tests.api.platforms import PROFILE, LivePayments, Platform, whole
 from tests.pages.browsing import form_in, submits
 from tests.pages.staffing import banner, buys, reads, refusal, signed_in
 from tests.support.aftersale import asks, now, on_latest, orders
-from tests.support.mail import written
+from tests.support.mail import files, written
 from tests.support.servers import shopkeeper
 from tests.support.ucp import EVERYTHING, Web, profile
 
@@ -82,6 +87,94 @@ class TestOnBothDatabases:
             assert fact in str(exported)
         for other in (before.token, before.id, before.checkout_id, "Khan"):
             assert other not in str(exported)
+
+    @pytest.mark.parametrize(
+        ("email", "said"),
+        [
+            (MIRA, "MIRA@Example.COM wrote to you"),
+            (MIRA, "Not amira@example.com or a@b.example, but\nMira@example.com, @ home"),
+            (MIRA, "Grüße, 日本「mira@example.com」"),
+            ("o'neil_1%@example.com", "It is O'Neil_1%@example.com."),
+            ("zoë@example.com", "It is ZOË@example.com."),
+            ("ëva.berg@example.com", "It is ËVA.Berg@example.com."),
+            ("mira@bücherei-am-markt.de", "It is Mira@BÜCHEREI-am-markt.de."),
+        ],
+    )
+    async def test_an_address_is_found_however_it_was_written(self, store, email, said):
+        await store.shopper().says(said)
+        await store.shopper().says(f"I am jo{email}")
+
+        held = await store.shop.customers.erase(email, "sam")
+
+        assert held.conversations + held.mentions == 1
+
+    async def test_a_capital_outside_ascii_is_found_if_the_database_can_lower_it(self, store):
+        await buys(store)
+        await store.shopper().says("MİRA@EXAMPLE.COM wrote to you")
+        lowered = await store.shop.db.read(lambda db: db.scalar(select(func.lower("İ"))))
+
+        held = await store.shop.customers.holdings(MIRA)
+
+        assert held.mentions == int(lowered == "i")
+
+    async def test_a_shopper_carries_on_while_the_shop_is_searched(self, store, monkeypatch):
+        await buys(store)
+        amira, loop, rows = store.shopper(), asyncio.get_running_loop(), Mentions.rows
+        await amira.adds("pot")
+        await amira.presses("update_checkout", note=f"Ask {MIRA}")  # So erasing locks her checkout.
+        replies = []
+
+        def rows_once_she_has_added_more(*arguments):
+            adding = asyncio.run_coroutine_threadsafe(amira.adds("oat"), loop)
+            replies.append(adding.result(timeout=30))
+            return rows(*arguments)
+
+        monkeypatch.setattr(Mentions, "rows", rows_once_she_has_added_more)
+        await store.shop.customers.erase(MIRA, "sam")
+
+        assert replies[-1].items == {"pot": 1, "oat": len(replies)}
+
+    async def test_answers_stored_between_the_search_and_the_erasure_go_too(
+        self, open_a_shop, monkeypatch
+    ):
+        web = Web({PROFILE: profile("2026-08-25", EVERYTHING)})
+        store = await open_a_shop(transport=web.transport())
+        platform, mira, db = Platform(store.http), store.shopper(), store.shop.db
+        checkout = await platform.call("create_checkout", **whole(oat=1))
+        await mira.gets_a_quote()
+        write = db.write
+
+        def count_tasks(connection):
+            return connection.scalar(select(func.count(a2a_tasks.c.id)))
+
+        async def write_after_two_requests(*arguments):
+            monkeypatch.setattr(db, "write", write)
+            await platform.call("update_checkout", checkout["id"], **whole(oat=2))
+            message = mira.message({"text": "show my checkout"})
+            async for _ in mira.stream("SendStreamingMessage", message=message):
+                pass
+            assert await db.read(count_tasks) == 1
+            return await write(*arguments)
+
+        monkeypatch.setattr(db, "write", write_after_two_requests)
+        await store.shop.customers.erase(MIRA, "sam")
+
+        assert TRACES.findall(await store.everything_stored()) == []
+        assert await db.read(count_tasks) == 0
+
+
+async def test_erasing_deletes_an_email_whose_encoding_hides_the_address(store):
+    await buys(store, **AMIRA)
+    await buys(store)
+    await store.after(600)
+    message = EmailMessage()
+    message.set_content(f"Grüße an {MIRA}", cte="base64")
+    message.add_alternative("<p>Grüße</p>", subtype="html")
+    files()[0].with_name("note.eml").write_bytes(message.as_bytes())
+
+    await store.shop.customers.erase(MIRA, "sam")
+
+    assert {message["To"] for message in written()} == {AMIRA["email"]}
 
 
 async def test_erasing_removes_a_note_from_checkouts_and_payments_too(store):
