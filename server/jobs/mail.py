@@ -69,8 +69,8 @@ class Mailer:
                 loop = asyncio.get_running_loop()
                 await loop.run_in_executor(_senders, _send, email, envelope, message)
             else:
-                file = mail_folder(shop.settings) / f"{file_name}.eml"
-                await asyncio.to_thread(_write, file, message)
+                # One small file, never synced: a thread would cost more than the work.
+                _write(mail_folder(shop.settings) / f"{file_name}.eml", message)
         except OSError as error:
             failure = GiveUp if _is_final(error) else TryLater
             which = f"The email for order {about}" if about else "An email"
