@@ -9,6 +9,7 @@ from typing import Any
 from google.adk.models import BaseLlm, LlmRequest, LlmResponse
 from google.genai import types
 
+from agent.replies.history import heard_earlier
 from agent.replies.note import is_note, read_note
 from language.say import ENGLISH, Language, paragraphs, sentences
 from protocol import Json
@@ -78,11 +79,11 @@ def answer(request: LlmRequest) -> LlmResponse:
     if any(part.inline_data or part.file_data for part in parts):
         return response([_text(say("I cannot see pictures or files. Describe it in words."))])
     texts = [part.text for part in parts if part.text]
-    at = next((i for i, text in enumerate(texts) if i % 2 == 0 and is_note(text)), None)
+    at = next((i for i, text in enumerate(texts) if is_note(text)), None)
     if at is None:  # A sub-agent has inherited this model.
         return response([_text(commands(say))])
     results = [part.function_response.response or {} for part in parts if part.function_response]
-    rules = _Rules(say, read_note(texts[at]), texts[:at:2], results)
+    rules = _Rules(say, read_note(texts[at]), heard_earlier("".join(texts[:at])), results)
     part = rules.follow(" ".join(texts[at + 1 :]))
     return response([part] if part else [])
 

@@ -9,6 +9,7 @@ from google.adk.tools import BaseTool, ToolContext
 from google.genai import types
 
 from agent.replies.checkout import CheckoutShown
+from agent.replies.history import write_history
 from agent.replies.kept import AgainstBudget
 from agent.replies.note import HOST_CHAT, write_note
 from agent.replies.products import CARD_DETAILS
@@ -30,16 +31,6 @@ from language.orders.progress import progress
 from language.say import ENGLISH
 from protocol import Json
 from store.shop import Shop
-
-History = list[list[str]]  # Pairs of what was heard and what was said.
-
-
-def history_contents(history: History) -> list[types.Content]:
-    return [
-        types.Content(role=role, parts=[types.Part(text=words)])
-        for turn in history
-        for role, words in zip(("user", "model"), turn, strict=True)
-    ]
 
 
 class Briefing(BaseTool):
@@ -70,10 +61,12 @@ class Briefing(BaseTool):
         contents = llm_request.contents
         at = next((i for i, content in enumerate(contents) if content.parts == parts), None)
         copies = [part.model_copy() for part in parts]  # Plugins edit parts in place.
-        message = types.Content(role="user", parts=[types.Part(text=turn.ends.note), *copies])
+        briefing = [types.Part(text=turn.ends.note)]
+        if history := state.get(ADK_HISTORY_STATE):
+            briefing.insert(0, types.Part(text=write_history(history)))
+        message = types.Content(role="user", parts=[*briefing, *copies])
         before, after = ([], contents) if at is None else (contents[:at], contents[at + 1 :])
-        history = history_contents(state.get(ADK_HISTORY_STATE, []))
-        llm_request.contents = [*before, *history, message, *after]
+        llm_request.contents = [*before, message, *after]
         await tell_the_model(tool_context, llm_request)
 
     async def _known(self, context: Context) -> Json:

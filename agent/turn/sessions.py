@@ -10,8 +10,8 @@ from google.adk.apps import App
 from google.adk.events import Event
 from google.adk.sessions import BaseSessionService, Session, State
 from google.adk.sessions.base_session_service import GetSessionConfig, ListSessionsResponse
+from google.genai import types
 
-from agent.turn.briefing import history_contents
 from constants import ADK_HISTORY_STATE
 
 # Not looked up by id, since an action and a typed message may each have one of a conversation.
@@ -48,8 +48,12 @@ class TurnSessions(BaseSessionService):
         if not (isinstance(root, BaseAgent) and root.sub_agents):
             return []
         return [
-            Event(author="user" if content.role == "user" else root.name, content=content)
-            for content in history_contents(state.get(ADK_HISTORY_STATE, []))
+            event
+            for heard, said in state.get(ADK_HISTORY_STATE, [])
+            for event in (
+                Event(author="user", content=types.UserContent(heard)),
+                Event(author=root.name, content=types.ModelContent(said)),
+            )
         ]
 
     async def get_session(

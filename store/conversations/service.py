@@ -149,7 +149,7 @@ class Conversations:
         self, connection: Connection, lease: Lease, version: int, finished: FinishedTurn
     ) -> Stored | None:
         now, turn, guest = self._clock(), lease.turn, lease.guest
-        document = json.dumps(finished.state | {_SAVED_AS: version + 1})
+        document = json.dumps({**finished.state, _SAVED_AS: version + 1})
         if not repository.store(connection, lease, version, document, now):
             return _stored(connection, lease, *repository.latest(connection, lease))
         repository.add_turn(connection, turn, finished, now)

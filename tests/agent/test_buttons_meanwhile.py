@@ -6,6 +6,7 @@ from uuid import uuid4
 
 import pytest
 
+from agent.replies.history import heard_earlier
 from constants import ORDER_CHANGES_KEY, ORDERS_KEY, REMEMBERED_KEY
 from tests.support.models import call
 from tests.support.shoppers import Refused
@@ -77,11 +78,12 @@ async def test_neither_turn_loses_the_others_changes(store, ada, elsewhere, mode
 
     model.will("Goodbye")
     await ada.says("bye")
-    *history, note = [content.parts[0].text for content in model.requests[-1].contents]
+    history, note, _ = [part.text for part in model.requests[-1].contents[0].parts]
     [conversation] = await store.shop.conversations.recent(5)
     stored = [turn.heard for turn in await store.shop.conversations.exchanges(conversation.id)]
     tools = ("remember", "add_to_checkout", "search_shopping_catalog", "remember")
-    assert history[::2] == stored[:-1] == [*(f"(pressed {t})" for t in tools), "a teapot, for me"]
+    heard = heard_earlier(history)
+    assert heard == stored[:-1] == [*(f"(pressed {t})" for t in tools), "a teapot, for me"]
     assert '"facts":["has a cat","likes tea"]' in note
     assert '"earlier_lists":[[{"n":1,"title":"Linen Apron"' in note
     assert '"search_results":[{"n":1,"title":"Chef Knife"' in note

@@ -73,7 +73,7 @@ async def test_yes_finds_the_proposal_in_the_note_until_it_has_been_added(ada, m
     assert (await ada.says("yes")).items == {"popcorn": 2}
     await ada.says("yes")
 
-    first, second = (request.contents[-1].parts[0].text for request in model.requests[-2:])
+    first, second = (request.contents[-1].parts[-2].text for request in model.requests[-2:])
     assert '"proposal":[{"product_id":"popcorn","title":"Salted Popcorn","quantity":2' in first
     assert "proposal" not in second
 

@@ -5,6 +5,7 @@ import json
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from agent.replies.history import heard_earlier
 from tests.pages.browsing import submits, text_of
 from tests.pages.staffing import reads, signed_in
 from tests.support.models import call, typed
@@ -54,6 +55,19 @@ async def test_staff_and_the_model_read_each_press_once(open_a_shop, model):
     assert text_of(await presses(store, ada, "show"), ".mine") == "hi bye"
 
 
+async def test_a_press_between_two_messages_keeps_its_place_among_them(open_a_shop, model):
+    store = await open_a_shop(model.will("Hello", "Goodbye"))
+    ada = store.shopper()
+
+    await ada.says("hi")
+    await presses(store, ada, "add", product_id="pot")
+    await ada.adds("oat")
+    await ada.says("bye")
+
+    history = model.requests[-1].contents[0].parts[0].text
+    assert heard_earlier(history) == ["hi", "(pressed Add)", "(pressed add_to_checkout)"]
+
+
 async def test_what_a_card_added_is_taken_off_the_proposal(open_a_shop, model):
     needs = [{"query": query, "people": None, "packs": 2} for query in ("oat cookies", "teapot")]
     picks = [{"need": n, "product_id": key, "quantity": 2} for n, key in enumerate(("oat", "pot"))]
@@ -72,7 +86,7 @@ async def test_what_a_card_added_is_taken_off_the_proposal(open_a_shop, model):
     assert json.loads(rest.attributes["data-actions"]) == [
         {"action": "add_to_checkout", "product_id": "pot", "quantity": 1}
     ]
-    note = model.requests[-1].contents[-1].parts[0].text
+    note = model.requests[-1].contents[-1].parts[-2].text
     assert '"proposal":[{"product_id":"pot","title":"Iron Teapot","quantity":1,' in note
 
 
