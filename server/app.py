@@ -9,6 +9,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.staticfiles import StaticFiles
 
 from agent.factory import build_agent, build_app
+from agent.models.vendors import keeping_connections
 from agent.tools.answering import AnsweringTools
 from executor.routes import a2a_routes
 from executor.turns import Turns
@@ -56,7 +57,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with outbound, running_jobs(services):
+        async with outbound, keeping_connections(model), running_jobs(services):
             yield
         await turns.aclose()
         await shop.aclose()

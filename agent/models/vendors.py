@@ -2,8 +2,12 @@
 
 import os
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from itertools import count
+from urllib.request import getproxies
 
+import aiohttp
 from google.adk.models import BaseLlm, Gemini, LlmRequest
 from google.adk.utils.content_utils import SKIP_THOUGHT_SIGNATURE_VALIDATOR
 from google.genai import types
@@ -14,6 +18,9 @@ from agent.settings import AgentSettings, Thinking
 from store.errors import SetupError
 
 DEFAULT_MODEL = "gemini-3.8-flash"
+
+IDLE_SECONDS = 60  # Longer than most shoppers take to reply. aiohttp's own is 15.
+LONGEST_EVENT = 2**22  # In bytes, as in the session that google-genai would make.
 
 _HAS_THINKING_LEVELS = re.compile(r"gemini-(?![12]\.)")
 
@@ -77,6 +84,21 @@ class _Gemini(Gemini):
         if not _uses_vertex():  # Which refuses the field.
             config.store = False  # Or Google keeps each request, with the shopper's address in it.
         return super().generate_content_async(llm_request, stream)
+
+
+@asynccontextmanager
+async def keeping_connections(model: BaseLlm) -> AsyncIterator[None]:
+    """For a server. Google's own session looks for a proxy and a .netrc, on threads, at each call.
+
+    It stays in use where there is a proxy, and on Vertex AI, where it may hold a certificate.
+    """
+    if not isinstance(model, _Gemini) or _uses_vertex() or getproxies().keys() & {"http", "https"}:
+        yield
+        return
+    connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=IDLE_SECONDS)
+    async with aiohttp.ClientSession(connector=connector, read_bufsize=LONGEST_EVENT) as session:
+        model.client_kwargs = {"http_options": types.HttpOptions(aiohttp_client=session)}
+        yield
 
 
 # The clients' own retries are off, since the meter would not see them.

@@ -1,5 +1,7 @@
 """Google's real client, against a scripted endpoint on loopback."""
 
+import os
+
 import aiohttp
 import pytest
 
@@ -36,17 +38,32 @@ async def test_the_sample_clients_journey_takes_two_model_calls(
     assert standin.prompt_bytes / calls < 9500
 
 
-async def test_any_model_id_streams_and_survives_a_rate_limit(open_a_shop, standin):
+@pytest.mark.parametrize("listening", [False, True])
+async def test_any_model_id_streams_and_survives_a_rate_limit(open_a_shop, standin, listening):
     standin.fail_status, standin.fail_count = 429, 1
-    ada = (
-        await open_a_shop(configured_model(AgentSettings(model="gemini-3-flash-preview")))
-    ).shopper()
+    model = configured_model(AgentSettings(model="gemini-3-flash-preview"))
+    ada = (await open_a_shop(model, listening=listening)).shopper()
 
     message = ada.message({"text": "show me teapots then add 2 of it"})
     *_, last = [event async for event in ada.stream("SendStreamingMessage", message=message)]
 
     assert last.items == {"pot": 2}
     assert standin.calls == 3
+
+
+async def test_a_server_reaches_google_through_the_proxy_that_its_machine_names(
+    open_a_shop, standin, monkeypatch
+):
+    # The stand-in plays the proxy, and nothing listens at the model's own address.
+    monkeypatch.setenv("http_proxy", os.environ["GOOGLE_GEMINI_BASE_URL"])
+    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    store = await open_a_shop(configured_model(AgentSettings()), listening=True)
+
+    async with serve_profile(free_port()) as profile, aiohttp.ClientSession() as http:
+        await Conversation(http, store.url, profile).send([{"kind": "text", "text": "hello"}])
+
+    assert standin.calls == 1
 
 
 def test_the_model_is_offline_without_a_key_and_a_named_one_needs_it():
