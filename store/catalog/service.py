@@ -24,7 +24,12 @@ class Catalog:
     boilerplate: Boilerplate = field(default_factory=Boilerplate, kw_only=True)
 
     async def search(self, search: Search) -> SearchPage:
-        return await self.db.read(self.finder.find, search, self.clock())
+        finder, now = self.finder, self.clock()
+        if finder.is_quick(search) and (
+            page := await self.db.glance(finder.find_if_loaded, search, now)
+        ):
+            return page
+        return await self.db.read(finder.find, search, now)
 
     async def products(self, *ids: str) -> dict[str, Product]:
         """By product or variant id. Unknown ids are left out."""

@@ -1,6 +1,9 @@
 import pytest
 
 from bench.catalog.relevance import found_in_top_five
+from store.catalog.model import Search
+from store.catalog.search.finder import QUICK_CATALOG
+from store.catalog.service import Catalog
 from store.errors import InvalidInput
 from store.importing import import_catalog
 from store.inventory.repository import hold
@@ -71,6 +74,19 @@ def test_the_speller_learns_the_words_of_a_new_import(shop):
     assert shop.finds("colandr") == []
     shop.imports(SHOP + "Colander,9,1,,,,,,\n")
     assert shop.finds("colandr") == ["Colander"]
+
+
+@pytest.mark.parametrize("more", [1, QUICK_CATALOG])
+async def test_a_running_shop_finds_a_new_import_whatever_its_size(shop, more):
+    catalog = Catalog(shop.db, lambda: 0, shop.catalog)
+
+    async def finds(text):
+        return [product.title for product in (await catalog.search(Search(text, limit=1))).products]
+
+    assert await finds("cosy") == await finds("cosy") == ["Tea cosy"]
+    shop.imports(SHOP + "".join(f"Colander {n},9,1,,,,,,\n" for n in range(more)))
+
+    assert await finds("colandr") == await finds("colandr") == ["Colander 0"]
 
 
 def test_variant_words_choose_the_variant(shop):

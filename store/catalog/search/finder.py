@@ -34,6 +34,10 @@ MAX_CATEGORIES = 50
 MAX_RESULTS = 10_000
 OFFERED_CATEGORIES = 12
 SMALL_CATALOG = 60  # Products.
+# Within these, a search is too short to be worth a thread.
+QUICK_CATALOG = 1000  # Variants.
+QUICK_QUERY = 100  # Characters.
+QUICK_RESULTS = 20
 
 COMMON_SYNONYMS = (
     ("extra small", "x small", "xs"),
@@ -99,6 +103,9 @@ class _Edition:
         few = list(self.everything) if len(self.everything) <= SMALL_CATALOG else []
         titles = select(products.c.title).where(products.c.number.in_(few))
         self.whole_range = tuple(sorted(conn.scalars(titles)))
+        # At worst, a search reads every variant.
+        beyond = select(variants.c.id).where(variants.c.slot == slot).offset(QUICK_CATALOG)
+        self.is_quick = conn.scalar(beyond.limit(1)) is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,8 +127,25 @@ class CatalogSearch:
 
     def find(self, conn: Connection, search: Search, now: float) -> SearchPage:
         _check(search)
-        if (edition := self._current(conn)) is None:
-            return SearchPage(())
+        edition = self._current(conn)
+        return self._find_in(edition, conn, search, now) if edition else SearchPage(())
+
+    def is_quick(self, search: Search) -> bool:
+        """Going by the catalog that was searched last."""
+        is_short = len(search.text) <= QUICK_QUERY and search.offset + search.limit <= QUICK_RESULTS
+        return is_short and self._edition is not None and self._edition.is_quick
+
+    def find_if_loaded(self, conn: Connection, search: Search, now: float) -> SearchPage | None:
+        """None after an import, since the new catalog may take any time to load."""
+        _check(search)
+        edition, live = self._edition, conn.execute(_POINTER).first()
+        if edition and live and edition.build == live.build:
+            return self._find_in(edition, conn, search, now)
+        return None
+
+    def _find_in(
+        self, edition: _Edition, conn: Connection, search: Search, now: float
+    ) -> SearchPage:
         for attempt in _Finder(conn, edition, search, now).attempts():
             if best := next(attempt.results, None):
                 break
