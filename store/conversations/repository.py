@@ -24,7 +24,7 @@ _CLAIM_TYPED = text(
     " SET lease = :lease, leased_until = :until WHERE conversations.owner = :owner"
     " AND conversations.leased_until <= :now AND conversations.action_leased_until <= :now"
     " RETURNING version, state, action_lease"
-)
+).columns(*conversations.c["version", "state", "action_lease"])
 # It counts as a change at once, since a payment can take effect long before it is answered.
 _CLAIM_ACTION = text(
     "INSERT INTO conversations"
@@ -33,7 +33,7 @@ _CLAIM_ACTION = text(
     " SET action_lease = :lease, action_leased_until = :until, version = conversations.version + 1"
     " WHERE conversations.owner = :owner AND conversations.action_leased_until <= :now"
     " RETURNING version, state, lease"
-)
+).columns(*conversations.c["version", "state", "lease"])
 
 
 def _while_leased(changes: str, condition: str = "") -> dict[bool, TextClause]:
