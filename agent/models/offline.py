@@ -20,6 +20,7 @@ current_language = ContextVar("current_language", default=ENGLISH)
 
 MAX_COMMAND_LENGTH = 500
 
+_SEARCH_TOOL = "search_shopping_catalog"
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _COUNT = rf"-?\d{{1,40}}(?:\.\d+)?|{'|'.join(_NUMBERS)}"
@@ -172,15 +173,25 @@ class _Rules:
 
     def _look_for(self, text: str) -> types.Part | None:
         if not self.results:
-            heard = [text, *reversed(self.heard_before)]
-            searches = (item for item in enumerate(heard, 1) if not _match(_MORE, item[1]))
-            page, words = next(searches, (1, ""))
-            return _search(words, page=page)
+            return self._next_page() if _match(_MORE, text) else _search(text)
         if self.results[-1].get("products") != [] or _match(rf"(?:{_SEARCH}) .+|{_MORE}", text):
             return None
         if text.rstrip().endswith("?"):
             return _call("answer_policy_question", request=text)
         return _text(paragraphs(self.say("I found nothing like that."), commands(self.say)))
+
+    def _next_page(self) -> types.Part:
+        """Of the latest search that was typed, whatever was done with its cards since."""
+        page = 2
+        for words in reversed(self.heard_before):
+            if _match(_MORE, words):
+                page += 1
+            elif words.startswith("(pressed "):
+                if _SEARCH_TOOL in words:
+                    break  # What that looked for is not on record.
+            elif self.follow(words) == _search(words):
+                return _search(words, page=page)
+        return _search("", page=page - 1)
 
     def _add(self, count: str | None, what: str) -> types.Part | None:
         say, results = self.say, self.results
@@ -214,11 +225,12 @@ class _Rules:
         return item if kind and set(kind) <= words else None
 
     def _choices(self, product: Json, ordinal: str) -> str:
+        """It claims no stock, since the cards may be old."""
         labels = [v["variant"] for v in product.get("variants", ()) if not v.get("sold_out")]
         if not labels:
             return self.say("I cannot find {title} in stock like that.", title=product["title"])
         return self.say(
-            '{title} is in stock in {variants}. Say, for example, "{command}".',
+            'Choose from {variants} for {title}. Say, for example, "{command}".',
             title=product["title"],
             variants=self.say.all_of(labels),
             command=f"add the {ordinal} one in {labels[0]}",
@@ -316,7 +328,7 @@ def _count(text: str) -> float:
 def _search(text: str, **arguments: Any) -> types.Part:
     if found := _match(rf"(?:(?:{_SEARCH})\b ?)?(.*?)(?: under \D?(\d+(?:\.\d+)?))?", text):
         text, arguments["max_price"] = found[1], found[2] and float(found[2])
-    return _call("search_shopping_catalog", query=text[:MAX_COMMAND_LENGTH], **arguments)
+    return _call(_SEARCH_TOOL, query=text[:MAX_COMMAND_LENGTH], **arguments)
 
 
 def _call(tool: str, **arguments: Any) -> types.Part:

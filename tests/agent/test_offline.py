@@ -34,7 +34,7 @@ async def test_it_adds_a_variant_only_when_one_is_named(store, ada):
     await ada.says("show me aprons")
     for unclear in ("add two of the first one", "add the first one in red"):
         reply = await ada.says(unclear)
-        assert reply.text.startswith("Nothing was added. Linen Apron is in stock in Small and")
+        assert reply.text.startswith("Nothing was added. Choose from Small and Large for Linen")
     await ada.says("54 cm")
     assert "empty" in (await ada.looks()).text
 
@@ -82,8 +82,12 @@ async def test_an_address_that_it_cannot_read_goes_to_the_form(ada, place):
     assert "destinations" not in reply.checkout["fulfillment"]["methods"][0]
 
 
-async def test_more_turns_the_page(ada):
-    first, second = await ada.says("browse"), await ada.says("show me more")
+@pytest.mark.parametrize("between", ["", "add the first one", "show my basket", "a button"])
+async def test_more_turns_the_page(ada, between):
+    first = await ada.says("browse")
+    if between:
+        await (ada.adds("oat") if between == "a button" else ada.says(between))
+    second = await ada.says("show me more")
 
     assert len({card["productID"] for card in first.products + second.products}) == 7
 
