@@ -33,6 +33,7 @@ class Found(Result):
     is_aside: bool = False  # It only led to an add.
     is_chosen: bool = False  # By the model, for its answer.
     is_comparison: bool = False
+    is_later_page: bool = False
     records: Mapping[str, Product] = field(default_factory=dict)  # By id, and not abridged.
     room: int = 0  # For each whole description, in characters. With none, only excerpts.
 
@@ -71,6 +72,8 @@ class Found(Result):
 
     def in_words(self, to: Audience) -> str:
         page, say, count = self.page, to.say, len(self.page.products)
+        if not page.products and self.is_later_page:
+            return say("There are no more matches.")
         if not page.products:
             offer = say("You could try: {categories}.", categories=", ".join(page.categories))
             return sentences(say("I found nothing like that."), offer if page.categories else "")

@@ -69,7 +69,8 @@ class CatalogTools:
         )
         found = await presented(await self.shop.catalog.search(search), tool_context)
         room = room_for(len(found.page.products), tool_context)
-        return replace(found, wanted=_in_vain(search, found.page), room=room)
+        wanted = _in_vain(search, found.page)
+        return replace(found, wanted=wanted, is_later_page=page > 1, room=room)
 
     async def get_product_details(
         self,

@@ -92,6 +92,14 @@ async def test_more_turns_the_page(ada, between):
     assert len({card["productID"] for card in first.products + second.products}) == 7
 
 
+async def test_more_after_the_last_page_does_not_deny_what_was_shown(ada):
+    await ada.says("show me cookies")
+    reply = await ada.says("more")
+
+    assert "no more matches" in reply.text
+    assert "nothing like that" not in reply.text
+
+
 async def test_what_it_can_neither_follow_nor_find_gets_a_list_of_what_it_can(ada):
     reply = await ada.says("don't order yet")
 
