@@ -9,6 +9,7 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -30,7 +31,8 @@ IN_WORDS = {
         "make that three oat cookies",
     ),
 }
-CPU_ROUNDS = 21
+CPU_ROUNDS, CPU_JOURNEYS = 120, 5
+JOBS_SECONDS = 2  # For background work to end.
 BOUGHT = [("oat cookies", 3), ("strawberries", 1)]
 
 
@@ -44,6 +46,7 @@ class Contender:
 
 
 Measure = Callable[[Contender], Awaitable[dict[str, float]]]
+Rows = dict[str, list[float]]  # A figure for each contender.
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class Bench:
     journeys_alone: int
 
     async def journeys(
-        self, who: Contender, count: int, shoppers: int = 1, delay_ms: int = 0
+        self, who: Contender, count: int, shoppers: int = 1, delay_ms: int = 0, warmup: int = 0
     ) -> journey.Json:
         self.model.set(delay_ms=delay_ms, sets_last_step=who.sets_last_step)
         options = argparse.Namespace(
@@ -64,7 +67,7 @@ class Bench:
             query="cookies",
             journeys=count,
             concurrency=shoppers,
-            warmup=0 if delay_ms else shoppers + 4,
+            warmup=warmup,
             max_seconds=3600,
         )
         report = await journey.measure(options, self.http, self.profile_url)
@@ -73,8 +76,8 @@ class Bench:
         return report
 
     async def one_round(self, who: Contender) -> dict[str, float]:
-        alone = await self.journeys(who, self.journeys_alone)
-        crowd = await self.journeys(who, 2 * self.journeys_alone, shoppers=16)
+        alone = await self.journeys(who, self.journeys_alone, warmup=5)
+        crowd = await self.journeys(who, 2 * self.journeys_alone, shoppers=16, warmup=20)
         slow = await self.journeys(who, 1, delay_ms=500)
         return {
             "Model calls": alone["model_calls_per_journey"],
@@ -83,9 +86,22 @@ class Bench:
             "Journeys a second, 16 shoppers": crowd["journeys_per_s"],
         }
 
-    async def cpu(self, who: Contender) -> dict[str, float]:
-        """Short, so that there can be many: a shared machine's speed drifts within seconds."""
-        return {"Server CPU, ms": (await self.journeys(who, 10))["cpu_ms_per_journey"]}
+    async def cpu(self, contenders: list[Contender]) -> Rows:
+        """All that each process uses, background work included.
+
+        The rounds are short, since a shared machine's speed drifts within seconds.
+        """
+
+        async def used() -> list[float]:
+            await asyncio.sleep(JOBS_SECONDS)
+            return [journey.process_usage(who.pid)["cpu_ms"] for who in contenders]
+
+        before = await used()
+        for _ in range(CPU_ROUNDS):
+            for who in contenders:
+                await self.journeys(who, CPU_JOURNEYS)
+        spans = zip(before, await used(), strict=True)
+        return {"Server CPU, ms": [(to - start) / CPU_ROUNDS / CPU_JOURNEYS for start, to in spans]}
 
     async def long_conversation(self, who: Contender) -> dict[str, float]:
         self.model.set(delay_ms=0, sets_last_step=who.sets_last_step)
@@ -102,7 +118,7 @@ class Bench:
         }
 
     async def memory(self, who: Contender, count: int) -> dict[str, float]:
-        rss = (await self.journeys(who, count, shoppers=16))["rss_mb"]
+        rss = (await self.journeys(who, count, shoppers=16, warmup=20))["rss_mb"]
         return {"Memory growth, KB a journey": (rss["after"] - rss["before"]) * 1000 / count}
 
     async def in_words(self, who: Contender, typed: tuple[str, ...]) -> dict[str, float]:
@@ -137,31 +153,28 @@ class Bench:
 
 
 async def compare(contenders: list[Contender], model: Model, given: argparse.Namespace) -> None:
-    async def medians(heading: str, *measures: Measure) -> None:
+    async def medians(*measures: Measure) -> Rows:
         results: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
         # In turns, so that a busy minute on the machine falls on everyone.
         for measure in measures:
             for who in contenders:
                 for row, value in (await measure(who)).items():
                     results[row][who.name].append(value)
-        rows = [
-            [row, *(f"{statistics.median(values):.3g}" for values in by_name.values())]
-            for row, by_name in results.items()
-        ]
-        print_table([[heading, *(who.name for who in contenders)], *rows])
+        return {row: [*map(statistics.median, each.values())] for row, each in results.items()}
+
+    def show(heading: str, rows: Rows) -> None:
+        body = ([row, *(f"{value:.3g}" for value in values)] for row, values in rows.items())
+        print_table([[heading, *(who.name for who in contenders)], *body])
 
     async with journey.serve_profile(free_port()) as profile_url, aiohttp.ClientSession() as http:
         bench = Bench(http, model, profile_url, given.journeys)
-        await medians(
-            "Five-step journey",
-            *[bench.one_round] * given.rounds,
-            *[bench.cpu] * CPU_ROUNDS,
-            partial(bench.memory, count=given.memory_journeys),
-            bench.long_conversation,
-        )
+        rows = await medians(*[bench.one_round] * given.rounds)
+        rows |= await bench.cpu(contenders)
+        memory = partial(bench.memory, count=given.memory_journeys)
+        show("Five-step journey", rows | await medians(memory, bench.long_conversation))
         if given.catalog:  # The demo's strawberries are sold out.
             for name, typed in IN_WORDS.items():
-                await medians(name, partial(bench.in_words, typed=typed))
+                show(name, await medians(partial(bench.in_words, typed=typed)))
 
 
 def main() -> None:
@@ -178,20 +191,20 @@ def main() -> None:
     if bool(given.peer_url) != bool(given.peer_pid):
         parser.error("give --peer-url and --peer-pid together")
     catalog = ["--catalog", given.catalog.resolve()] if given.catalog else []
-    with (
-        scratch_folder(),
-        stand_in(given.model_port) as model,
-        ServerProcess(
-            *catalog,
-            command=INSTALLED,
-            SHOPKEEPER_DATABASE_URL=given.database_url,
-            **model.variables,
-        ) as ours,
-    ):
-        contenders = [
-            Contender(f"Shopkeeper, `last_step` {name}", ours.url, ours.process.pid, sets, calls)
-            for name, sets, calls in (("on", True, 2), ("off", False, 4))
-        ]
+    with scratch_folder(), stand_in(given.model_port) as model, ExitStack() as servers:
+        contenders = []
+        # A server each, so that neither is charged for the other's background work.
+        for name, sets, calls in (("on", True, 2), ("off", False, 4)):
+            ours = ServerProcess(
+                *catalog,
+                command=INSTALLED,
+                SHOPKEEPER_DATA_DIR=name,
+                SHOPKEEPER_DATABASE_URL=given.database_url,
+                **model.variables,
+            )
+            pid = servers.enter_context(ours).process.pid
+            label = f"Shopkeeper, `last_step` {name}"
+            contenders.append(Contender(label, ours.url, pid, sets, calls))
         if given.peer_url:
             contenders.insert(0, Contender("Peer", given.peer_url, given.peer_pid, True, None))
         asyncio.run(compare(contenders, model, given))
