@@ -181,17 +181,11 @@ class _Rules:
         return _text(paragraphs(self.say("I found nothing like that."), commands(self.say)))
 
     def _next_page(self) -> types.Part:
-        """Of the latest search that was typed, whatever was done with its cards since."""
-        page = 2
-        for words in reversed(self.heard_before):
-            if _match(_MORE, words):
-                page += 1
-            elif words.startswith("(pressed "):
-                if _SEARCH_TOOL in words:
-                    break  # What that looked for is not on record.
-            elif self.follow(words) == _search(words):
-                return _search(words, page=page)
-        return _search("", page=page - 1)
+        if arguments := self.note.get("next_page"):
+            return _call(_SEARCH_TOOL, **arguments)
+        if self.note.get("search_results"):
+            return _text(self.say("There are no more matches."))
+        return _search("")
 
     def _add(self, count: str | None, what: str) -> types.Part | None:
         say, results = self.say, self.results

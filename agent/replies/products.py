@@ -4,7 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from agent.replies.result import Audience, Memory, Result, present
-from constants import ADK_EARLIER_LISTS_STATE, ADK_SEARCH_RESULTS_STATE, PRODUCT_RESULTS_KEY
+from constants import (
+    ADK_EARLIER_LISTS_STATE,
+    ADK_NEXT_PAGE_STATE,
+    ADK_SEARCH_RESULTS_STATE,
+    PRODUCT_RESULTS_KEY,
+)
 from language.say import sentences
 from protocol import Json
 from protocol.ucp.documents.product_cards import product_card
@@ -34,6 +39,7 @@ class Found(Result):
     is_chosen: bool = False  # By the model, for its answer.
     is_comparison: bool = False
     is_later_page: bool = False
+    next_page: Json | None = None  # The search's arguments, if it has more to show.
     records: Mapping[str, Product] = field(default_factory=dict)  # By id, and not abridged.
     room: int = 0  # For each whole description, in characters. With none, only excerpts.
 
@@ -83,6 +89,10 @@ class Found(Result):
             return say("Nothing matches all of that. These come closest.")
         if page.has_more:
             matches = say("Here are {count} of the matches", count=count)
+        elif self.is_later_page:
+            matches = say.plural(
+                "Here is the last match", "Here are the last {count} matches", count
+            )
         else:
             matches = say.plural("Here is the one match", "Here are {count} matches", count)
         if page.corrected:
@@ -117,7 +127,7 @@ class Found(Result):
         lists.append(_in_brief(state.get(ADK_SEARCH_RESULTS_STATE, [])))
         earlier = [one for one in lists if one and one != _in_brief(shown)]
         state[ADK_EARLIER_LISTS_STATE] = earlier[-EARLIER_LISTS:]
-        state[ADK_SEARCH_RESULTS_STATE] = shown
+        state[ADK_SEARCH_RESULTS_STATE], state[ADK_NEXT_PAGE_STATE] = shown, self.next_page
         # The next question is most often about these, and then takes no call to look them up.
         state[CARD_DETAILS] = [
             {"n": n, "title": product.title} | self._described(product, WHOLE_LENGTH)

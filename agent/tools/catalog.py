@@ -10,10 +10,11 @@ from pydantic import Field
 
 from agent.replies.details import Details
 from agent.replies.products import WHOLE_LENGTH, Found
-from agent.replies.result import Result
+from agent.replies.result import Result, present
 from agent.specialists.labels import traces_of
 from agent.tools.shop_tool import AS_WHOLE
 from agent.turn.state import kept_of, turn_of
+from protocol.redaction import without_cards
 from store.catalog.errors import UnknownItem
 from store.catalog.model import Product, Search, SearchPage, Sort
 from store.conversations.model import Want
@@ -69,6 +70,11 @@ class CatalogTools:
         )
         found = await presented(await self.shop.catalog.search(search), tool_context)
         room = room_for(len(found.page.products), tool_context)
+        if found.page.has_more:
+            given = {"query": query, "min_price": min_price, "max_price": max_price, "sort": sort}
+            filters = {"category": category, "in_stock": in_stock, "on_sale": on_sale}
+            again = without_cards(present(given | filters))
+            found = replace(found, next_page=again | {"page": page + 1})
         wanted = _in_vain(search, found.page)
         return replace(found, wanted=wanted, is_later_page=page > 1, room=room)
 

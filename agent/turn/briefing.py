@@ -24,6 +24,7 @@ from agent.turn.state import access_of, begin_turn, kept_of, turn_of
 from constants import (
     ADK_EARLIER_LISTS_STATE,
     ADK_HISTORY_STATE,
+    ADK_NEXT_PAGE_STATE,
     ADK_PROPOSAL_STATE,
     ADK_SEARCH_RESULTS_STATE,
 )
@@ -97,6 +98,7 @@ class Briefing(BaseTool):
         known[HOST_CHAT] = [{speaker: words} for speaker, words in turn.message.host_chat]
         known["earlier_lists"] = state.get(ADK_EARLIER_LISTS_STATE)
         known["search_results"] = state.get(ADK_SEARCH_RESULTS_STATE)
+        known["next_page"] = state.get(ADK_NEXT_PAGE_STATE)
         known["proposal"] = state.get(ADK_PROPOSAL_STATE)
         if not (ahead := self._lookahead):
             return known
