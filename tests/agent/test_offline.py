@@ -100,6 +100,29 @@ async def test_more_after_the_last_page_does_not_deny_what_was_shown(ada):
     assert "nothing like that" not in reply.text
 
 
+async def test_more_goes_on_from_a_button_however_long_ago_it_was_pressed(ada):
+    first = await ada.presses("search_shopping_catalog", sort="price_asc")
+    for _ in range(7):
+        await ada.says("show my basket")
+    second = await ada.says("more")
+    by_button = await ada.presses("search_shopping_catalog", sort="price_asc", page=2)
+
+    assert second.products == by_button.products != first.products
+    assert second.text.startswith("Here is the last match.")
+
+
+async def test_a_page_past_the_last_is_not_a_search_in_vain(ada):
+    reply = await ada.presses("search_shopping_catalog", query="cookies", page=2)
+
+    assert reply.text.startswith("There are no more matches.")
+
+
+async def test_express_shipping_before_an_address_says_what_is_needed(ada):
+    await ada.adds("oat")
+
+    assert "an address" in (await ada.says("use express shipping")).text
+
+
 async def test_what_it_can_neither_follow_nor_find_gets_a_list_of_what_it_can(ada):
     reply = await ada.says("don't order yet")
 
