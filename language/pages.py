@@ -15,9 +15,7 @@ def without_ids(error: ShopError, say: Language) -> str:
             return say("That item is not in the shop’s catalog.")
         case NotInBasket():
             return say("That item is not in the basket.")
-        case UnknownShippingOption(offered=()):
-            return describe(error, say)
-        case ShippingOptionGone() | UnknownShippingOption():
+        case ShippingOptionGone() | UnknownShippingOption(offered=[_, *_]):  # Others are on offer.
             return say("That shipping option is not offered now. Choose another.")
     return describe(error, say)
 

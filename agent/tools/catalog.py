@@ -69,14 +69,23 @@ class CatalogTools:
             limit=PAGE_SIZE,
         )
         found = await presented(await self.shop.catalog.search(search), tool_context)
-        room = room_for(len(found.page.products), tool_context)
-        if found.page.has_more:
-            given = {"query": query, "min_price": min_price, "max_price": max_price, "sort": sort}
-            filters = {"category": category, "in_stock": in_stock, "on_sale": on_sale}
-            again = without_cards(present(given | filters))
-            found = replace(found, next_page=again | {"page": page + 1})
-        wanted = _in_vain(search, found.page)
-        return replace(found, wanted=wanted, is_later_page=page > 1, room=room)
+        next_page = {
+            "query": query,
+            "min_price": min_price,
+            "max_price": max_price,
+            "sort": sort,
+            "category": category,
+            "in_stock": in_stock,
+            "on_sale": on_sale,
+            "page": page + 1,
+        }
+        return replace(
+            found,
+            wanted=_in_vain(search, found.page),
+            is_later_page=page > 1,
+            next_page=without_cards(present(next_page)) if found.page.has_more else None,
+            room=room_for(len(found.page.products), tool_context),
+        )
 
     async def get_product_details(
         self,

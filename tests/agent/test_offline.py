@@ -111,7 +111,7 @@ async def test_more_goes_on_from_a_button_however_long_ago_it_was_pressed(ada):
     assert second.text.startswith("Here is the last match.")
 
 
-async def test_a_page_past_the_last_is_not_a_search_in_vain(ada):
+async def test_a_page_past_the_last_says_that_there_are_no_more(ada):
     reply = await ada.presses("search_shopping_catalog", query="cookies", page=2)
 
     assert reply.text.startswith("There are no more matches.")
